@@ -21,7 +21,7 @@ from clock import Clock
 from nights import NIGHTS, Edit, Night
 
 PROJECT = Path(__file__).resolve().parent
-RECORDING = PROJECT.parent / "loader/dbt_ledger/demo/history.tar.xz"
+RECORDING = PROJECT.parent / "loader/dbt_ledger/ingest/demo/history.tar.xz"
 ARTIFACTS = ("catalog.json", "manifest.json", "run_results.json", "sources.json")
 
 Artifacts = dict[str, bytes]

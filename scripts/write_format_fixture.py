@@ -1,4 +1,4 @@
-"""Add a small ledger of the current format to tests/formats, with the rows that later releases must find in it."""
+"""Add a small ledger of this format to tests/store/formats, with the rows that later releases must find in it."""
 
 import json
 import lzma
@@ -6,14 +6,16 @@ import tempfile
 from pathlib import Path
 
 from dbt_ledger import load
-from dbt_ledger.demo import HISTORY
+from dbt_ledger.common.sql_text import quoted_name
+from dbt_ledger.ingest.demo import HISTORY
 from dbt_ledger.store.connection import open_for_writing
+from dbt_ledger.store.files import files_of
 from dbt_ledger.store.labels import correct_label
-from dbt_ledger.store.ledger import Ledger, quoted_name
-from dbt_ledger.store.removal import files_of, remove_files
+from dbt_ledger.store.ledger import Ledger
 from dbt_ledger.store.schema import FORMAT_VERSION
+from dbt_ledger.upkeep.removal import remove_files
 
-FOLDER = Path(__file__).parents[1] / "tests" / "formats"
+FOLDER = Path(__file__).parents[1] / "tests" / "store" / "formats"
 
 
 def summary(ledger: Ledger, view: str, columns: list[str]) -> list[object]:

@@ -5,7 +5,7 @@ from pathlib import Path
 import pytest
 
 from dbt_ledger import load
-from dbt_ledger.demo import HISTORY
+from dbt_ledger.ingest.demo import HISTORY
 from dbt_ledger.lineage.update import update_lineage
 from dbt_ledger.store.connection import open_for_writing
 from support.history import History

@@ -1,3 +1,4 @@
+-- Question: what did each catalog say of each relation?
 -- One row per relation in a catalog.json.
 create table _ledger.catalog_entries (
     file_id integer,

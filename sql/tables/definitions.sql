@@ -1,3 +1,4 @@
+-- Question: how has each entry of a manifest been defined?
 -- One row per distinct version of a manifest entry, from any section.
 create table _ledger.definitions (
     definition_id integer,

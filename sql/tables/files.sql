@@ -1,3 +1,4 @@
+-- Question: which artifacts are stored?
 -- One row per artifact, whatever its formatting. Which invocation it belongs to is derived.
 create table _ledger.files (
     file_id integer,

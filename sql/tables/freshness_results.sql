@@ -1,3 +1,4 @@
+-- Question: what did each freshness check find?
 -- One row per result in a sources.json or freshness.json.
 create table _ledger.freshness_results (
     file_id integer,

@@ -1,3 +1,4 @@
+-- Question: which objects of the database are ours to replace?
 -- The views, macros and derived tables that the loader installed, and may replace.
 create table _ledger.installed (
     position integer,

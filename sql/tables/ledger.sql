@@ -1,9 +1,10 @@
+-- Question: which format and views does this ledger have?
 -- One row. Every write transaction updates it first.
 create table _ledger.ledger (
     format_version integer,
     digest_key varchar,
     views_stamp varchar,
-    -- False from a change of the evidence until everything derived from it is current again.
+    -- Unused: every transaction settles before it commits.
     is_settled boolean,
     -- True from the deletion of text until the file has been rewritten without it.
     has_text_to_erase boolean,

@@ -1,3 +1,4 @@
+-- Question: which columns does each list hold?
 -- One row per column of a list.
 create table _ledger.list_columns (
     column_list_id integer,

@@ -1,3 +1,4 @@
+-- Question: which entries does each page hold?
 -- One row per entry of a page.
 create table _ledger.page_entries (
     page_id integer,

@@ -1,3 +1,4 @@
+-- Question: where does each file say that its models build?
 -- One row per distinct map of models and seeds to their `database.schema`.
 create table _ledger.placements (
     placement_id integer,

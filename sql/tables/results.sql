@@ -1,3 +1,4 @@
+-- Question: what did dbt report of each node?
 -- One row per result in a run_results.json.
 create table _ledger.results (
     file_id integer,

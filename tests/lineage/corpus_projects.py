@@ -3,8 +3,8 @@
 import gzip
 import json
 
-from dbt_ledger.flatten.columns import unquoted
-from dbt_ledger.lineage.project import Node
+from dbt_ledger.artifacts.flatten.columns import unquoted
+from dbt_ledger.lineage.project import TraceInput
 
 
 def read_json(folder, name):
@@ -22,7 +22,7 @@ def as_nodes(manifest, catalog):
             continue
         columns = sorted(entries.get(unique_id, {}).get("columns", {}).values(), key=lambda column: column["index"])
         nodes.append(
-            Node(
+            TraceInput(
                 unique_id=unique_id,
                 relation_name=node.get("relation_name"),
                 alias=node.get("alias") or node["name"],

@@ -8,7 +8,7 @@ from sqlglot import exp
 from sqlglot.lineage import lineage
 
 from dbt_ledger import load
-from dbt_ledger.lineage.project import Node, trace_project
+from dbt_ledger.lineage.project import TraceInput, trace_project
 from dbt_ledger.lineage.records import Edge, Trace
 from dbt_ledger.lineage.tracer.dialects import dialect_of
 from lineage.corpus_projects import as_nodes, read_json
@@ -17,8 +17,8 @@ from lineage.shop import traced
 
 class Model(NamedTuple):
     adapter: str
-    node: Node
-    parents: list[Node]
+    node: TraceInput
+    parents: list[TraceInput]
     trace: Trace
 
 

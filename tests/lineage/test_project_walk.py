@@ -3,16 +3,16 @@ import sys
 
 import pytest
 
-from dbt_ledger.lineage.project import Node, Output, trace_project, without_run_values
+from dbt_ledger.lineage.project import Output, TraceInput, trace_project, without_run_values
 from dbt_ledger.lineage.records import Star
 
 
 def source(name, *columns, **fields):
-    return Node(name, f'"db"."raw"."{name}"', name, catalog_columns=columns)._replace(**fields)
+    return TraceInput(name, f'"db"."raw"."{name}"', name, catalog_columns=columns)._replace(**fields)
 
 
 def model(name, sql, *parents, **fields):
-    node = Node(name, f'"db"."main"."{name}"', name, parent_ids=parents, language="sql", compiled_code=sql)
+    node = TraceInput(name, f'"db"."main"."{name}"', name, parent_ids=parents, language="sql", compiled_code=sql)
     return node._replace(**fields)
 
 
@@ -193,13 +193,13 @@ def test_a_literal_that_can_change_lineage_is_kept(sql):
 def test_sqlglot_is_not_imported_when_there_is_nothing_to_trace():
     script = """
 import sys
-from dbt_ledger.lineage.project import Node, Output, trace_project
+from dbt_ledger.lineage.project import TraceInput, Output, trace_project
 
 class Everything(dict):
     __contains__ = lambda self, key: True
     __missing__ = lambda self, key: Output((), True)
 
-nodes = [Node("m", "m", "m", language="sql", compiled_code="select 1 as a")]
+nodes = [TraceInput("m", "m", "m", language="sql", compiled_code="select 1 as a")]
 for known in (Everything(), {}):
     list(trace_project(nodes, "duckdb", known))
     print("sqlglot" in sys.modules)

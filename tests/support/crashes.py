@@ -2,16 +2,18 @@
 
 import shutil
 import subprocess
+import sys
 import time
 from contextlib import suppress
 
 from dbt_ledger import load
 from support.answers import all_answers
-from support.command import COMMAND
 from support.history import invocation, rows, write_folder
 from support.nodes import generic_test, model
 
 VIEWS = ["invocations", "artifacts", "nodes", "runs", "columns", "failing_tests", "slowest_models", "coverage_history"]
+# These nights are small enough for one batch, and a load of large ones has several.
+_A_COMMIT_PER_FOLDER = "from dbt_ledger import cli, ingest; ingest.loop.BATCH_BYTES = 1; cli.main()"
 _STORED = """
     select dbt_invocation_id, kind,
         (select count(*) from _ledger.entries where entries.file_id = files.file_id),
@@ -50,7 +52,7 @@ class Trial:
         self._answers = all_answers(root / "whole.duckdb", VIEWS)
 
     def command(self, db):
-        return [*COMMAND, "load", self.tree, "--db", db, "--no-lineage"]
+        return [sys.executable, "-c", _A_COMMIT_PER_FOLDER, "load", self.tree, "--db", db, "--no-lineage"]
 
     def kill_and_recover(self, fraction):
         """Return how many invocations the killed load had stored; None if it had made no ledger yet."""
@@ -66,7 +68,7 @@ class Trial:
             stored = set(rows(db, _STORED))
             ids = {row[0] for row in stored}
             assert stored == {row for row in self._stored if row[0] in ids}
-            assert {row[0] for row in rows(db, "select invocation_id from invocations")} <= ids
+            assert {row[0] for row in rows(db, "select invocation_id from invocations")} == ids
             survivors = len(ids)
         load(self.tree, db=db, lineage=False)
         assert all_answers(db, VIEWS) == self._answers

@@ -8,7 +8,7 @@ from functools import cache
 import pytest
 
 from dbt_ledger import LoadError, load
-from dbt_ledger.demo import HISTORY
+from dbt_ledger.ingest.demo import HISTORY
 from support.answers import all_answers
 from support.history import rows
 

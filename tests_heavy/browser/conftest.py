@@ -7,7 +7,7 @@ import pytest
 from playwright.sync_api import expect, sync_playwright
 
 from dbt_ledger import load
-from dbt_ledger.demo import HISTORY
+from dbt_ledger.ingest.demo import HISTORY
 from support.command import dbt_ledger
 from support.history import History
 

@@ -5,7 +5,7 @@ import shutil
 
 import pytest
 
-from dbt_ledger.selection.comparison import SUB_SELECTORS
+from dbt_ledger.compare.comparison import SUB_SELECTORS
 
 STAGING = "models/staging/_staging.yml"
 SOURCES = "models/staging/_sources.yml"

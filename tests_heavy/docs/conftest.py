@@ -3,7 +3,7 @@ import os
 import pytest
 
 from dbt_ledger import load
-from dbt_ledger.demo import HISTORY
+from dbt_ledger.ingest.demo import HISTORY
 from support.postgres import postgres_server, postgres_url  # noqa: F401
 
 os.environ |= {"DO_NOT_TRACK": "1", "DBT_SEND_ANONYMOUS_USAGE_STATS": "false"}

@@ -12,7 +12,7 @@ import psycopg
 import pytest
 import yaml
 
-from dbt_ledger.export import export
+from dbt_ledger.publish.export import export
 from support.history import rows
 from support.manual import CHECKOUT, PAGES, examples
 

@@ -8,9 +8,9 @@ import pytest
 from moto.server import ThreadedMotoServer
 
 from dbt_ledger import load
-from dbt_ledger.errors import LedgerBusyError
-from dbt_ledger.pending.folder import waiting
-from dbt_ledger.store.folders import FolderWriter
+from dbt_ledger.common.errors import LedgerBusyError
+from dbt_ledger.ingest.folder_loader import FolderLoader
+from dbt_ledger.ingest.sources.pending.folder import waiting
 from dbt_ledger.store.ledger import connect
 from support.command import dbt_ledger
 from support.crashes import write_nights
@@ -58,7 +58,7 @@ def test_nothing_is_lost_when_the_catalog_goes_in_mid_load(
     comes_back, lake, postgres_server, postgres_url, tmp_path, monkeypatch
 ):
     nights = sorted(write_nights(tmp_path / "tree", 3, models=2).iterdir())
-    store_all, calls = FolderWriter._store_all, []
+    store_all, calls = FolderLoader._store_all, []
 
     def cut_before_the_second_commit(*args):
         calls.append(outcome := store_all(*args))
@@ -66,7 +66,7 @@ def test_nothing_is_lost_when_the_catalog_goes_in_mid_load(
             cut_connections(postgres_server, postgres_url)
         return outcome
 
-    monkeypatch.setattr(FolderWriter, "_store_all", cut_before_the_second_commit)
+    monkeypatch.setattr(FolderLoader, "_store_all", cut_before_the_second_commit)
     if not comes_back:
         with pytest.raises(LedgerBusyError, match="The artifacts wait in"):
             load(*nights, db=lake, wait=0)

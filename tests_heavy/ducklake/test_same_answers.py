@@ -6,10 +6,10 @@ import duckdb
 import pytest
 
 from dbt_ledger import load
-from dbt_ledger.demo import HISTORY
-from dbt_ledger.finding.files import Folder
-from dbt_ledger.finding.local import local_file
-from dbt_ledger.pending.folder import set_aside
+from dbt_ledger.ingest.demo import HISTORY
+from dbt_ledger.ingest.files import Folder
+from dbt_ledger.ingest.sources.paths import local_file
+from dbt_ledger.ingest.sources.pending.folder import set_aside
 from dbt_ledger.store.connection import open_for_reading, open_for_writing
 from support.answers import all_answers
 from support.command import dbt_ledger

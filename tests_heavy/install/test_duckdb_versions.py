@@ -7,7 +7,7 @@ from pathlib import Path
 
 import pytest
 
-from dbt_ledger.demo import HISTORY
+from dbt_ledger.ingest.demo import HISTORY
 
 CHECKOUT = Path(__file__).parents[2]
 # Plain DuckDB, as in a shell or a BI driver.

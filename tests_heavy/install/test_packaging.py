@@ -31,6 +31,9 @@ def test_an_installed_package_runs_the_main_job(package, tmp_path):
     failing = json.loads(dbt_ledger("query", "failing_tests", "--format", "json"))
     assert [test["name"] for test in failing] == ["unique_orders_id"]
 
+    # The compiled sqlglot would forbid this to every other package in the environment.
+    run("venv/bin/python", "-c", "import sqlglot.parser as p; type('Mine', (p.Parser,), {})()", cwd=tmp_path)
+
     assert "Which models are slowest?" in dbt_ledger("demo")
     dbt_ledger("report", "--db", "demo.duckdb", "--out", "report.html")
     assert "bike_share" in (tmp_path / "report.html").read_text()

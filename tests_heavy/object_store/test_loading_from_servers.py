@@ -8,7 +8,7 @@ from urllib.parse import unquote
 import pytest
 
 from dbt_ledger import load
-from dbt_ledger.demo import HISTORY
+from dbt_ledger.ingest.demo import HISTORY
 from support.answers import all_answers, stored_text
 from support.command import dbt_ledger, dbt_ledger_process
 from support.history import invocation, rows

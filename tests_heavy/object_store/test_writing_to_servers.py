@@ -42,7 +42,7 @@ def test_a_database_export_replaces_the_one_before(cloud, db, tmp_path):
 
 
 def test_a_folder_export_is_read_through_its_index_and_old_versions_go(cloud, db, monkeypatch):
-    monkeypatch.setattr("dbt_ledger.remote.uploading.KEPT_FOR", timedelta(days=-1))
+    monkeypatch.setattr("dbt_ledger.publish.export.bucket_versions.KEPT_FOR", timedelta(days=-1))
     cloud.put("bi/version-20200101T000000-00000000/old.parquet", b"old")
     cloud.put("bi/notes.txt", b"someone else's")
     succeeds("export", f"{cloud.url}/bi", "--db", db)

@@ -1,6 +1,6 @@
 import pytest
 
-from dbt_ledger.finding.files import STANDARD_NAMES
+from dbt_ledger.ingest.files import STANDARD_NAMES
 from support.mutations import check_mutations
 
 

@@ -3,7 +3,7 @@
 import re
 from datetime import timedelta
 
-from dbt_ledger.errors import UsageError
+from dbt_ledger.common.errors import UsageError
 
 _UNITS = {"m": "minutes", "h": "hours", "d": "days", "w": "weeks"}
 

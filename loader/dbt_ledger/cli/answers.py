@@ -8,26 +8,30 @@ from typing import Any
 
 import duckdb
 
-from dbt_ledger.cli.output import counted, print_table, say, tell
-from dbt_ledger.spreadsheet import inert
-from dbt_ledger.store.ledger import Ledger, quoted_name
+from dbt_ledger.cli.output import print_table, say, tell
+from dbt_ledger.common.spreadsheet import inert
+from dbt_ledger.common.sql_text import quoted_name
+from dbt_ledger.common.words import counted
+from dbt_ledger.store.ledger import Ledger
 
 _MOST_TABLE_ROWS = 1000
 _MOST_CELL_CHARACTERS = 200
 _NUMBER_TYPES = ("int", "float", "double", "decimal")
 
 
-class Format(StrEnum):
+class AnswerFormat(StrEnum):
     TABLE = "table"
     CSV = "csv"
     JSON = "json"
 
 
-def print_answer(ledger: Ledger, answer: duckdb.DuckDBPyRelation, output_format: Format = Format.TABLE) -> None:
+def print_answer(
+    ledger: Ledger, answer: duckdb.DuckDBPyRelation, output_format: AnswerFormat = AnswerFormat.TABLE
+) -> None:
     # DuckDB spells every value, so that the output matches its shell and needs no Python type for it.
-    if output_format is Format.TABLE:
+    if output_format is AnswerFormat.TABLE:
         _print_table(answer)
-    elif output_format is Format.CSV:
+    elif output_format is AnswerFormat.CSV:
         _print_csv(ledger, answer)
     else:
         _print_json(ledger, answer)

@@ -3,9 +3,10 @@
 from collections import Counter, defaultdict
 from collections.abc import Callable
 
-from dbt_ledger.cli.output import counted, say, tell, warn
-from dbt_ledger.errors import LedgerError
-from dbt_ledger.load_report import LoadedFile, LoadError, LoadReport
+from dbt_ledger.cli.output import say, tell, warn
+from dbt_ledger.common.errors import LedgerError
+from dbt_ledger.common.words import counted
+from dbt_ledger.ingest.load_report import LoadedFile, LoadError, LoadReport
 
 Write = Callable[[str], None]
 
@@ -19,11 +20,11 @@ _ENTRIES = {
 
 
 def conclude(report: LoadReport, db: str, destination: str | None, wait: float, write: Write = say) -> None:
-    """End a loading command. The export comes after the load, so that a wrong destination never costs a night."""
+    """Print the summary, export, and raise if any file was refused. A wrong destination never costs the load."""
     print_summary(report, write)
     try:
         if destination and (report.added or report.already_loaded or not report.refused):
-            from dbt_ledger.export import export
+            from dbt_ledger.publish.export import export
 
             exported = export(db, destination, wait=wait)
             write(str(exported))
@@ -38,7 +39,7 @@ def conclude(report: LoadReport, db: str, destination: str | None, wait: float, 
 
 
 def print_summary(report: LoadReport, write: Write = say) -> None:
-    # A tree holds leftovers many times over, and a second copy of what was just added is no news.
+    # Leave out second copies of what was just added: a tree holds the same leftover file many times.
     added = {(file.invocation_id, file.kind) for file in report.added}
     had = [file for file in report.already_loaded if (file.invocation_id, file.kind) not in added]
     for heading, files in (("Added", report.added), ("Already had", had)):

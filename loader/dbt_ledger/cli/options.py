@@ -4,7 +4,7 @@ from typing import Annotated
 
 import typer
 
-from dbt_ledger.options import (
+from dbt_ledger.common.options import (
     DB_VARIABLE,
     DEFAULT_DB,
     ENV_VARIABLE,
@@ -31,7 +31,7 @@ Env = Annotated[
 Project = Annotated[
     str | None, typer.Option("--project", metavar="NAME", help="The project, if the ledger holds several.")
 ]
-Label = Annotated[
+LabelOption = Annotated[
     str | None,
     typer.Option("--env", envvar=ENV_VARIABLE, metavar="NAME", help="The environment that these runs belong to."),
 ]

@@ -1,22 +1,17 @@
 """Results go to standard output; progress, warnings and errors go to standard error."""
 
-import re
 import shutil
 import sys
 from collections.abc import Callable, Collection, Iterator, Sequence
 from contextlib import contextmanager
 from typing import TYPE_CHECKING
 
+from dbt_ledger.common.terminal import printable
+
 if TYPE_CHECKING:
     from rich.console import Console
 
-_CONTROL = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f\ud800-\udfff]")
 _UNLIMITED_WIDTH = 100_000
-
-
-def printable(text: str) -> str:
-    """Text from artifacts must not drive the terminal."""
-    return _CONTROL.sub("\ufffd", text.replace("\r\n", "\n"))
 
 
 def say(text: str = "") -> None:
@@ -32,12 +27,8 @@ def warn(text: str) -> None:
     tell(f"warning: {text}")
 
 
-def counted(number: int, noun: str) -> str:
-    return f"{number:,} {noun}{'' if number == 1 else 's'}"
-
-
 def console() -> "Console":
-    """A console that reads no markup in what it prints, and cuts nothing off when it is piped."""
+    """Return a console that reads no markup in what it prints, and cuts nothing off when it is piped."""
     from rich.console import Console
 
     width = shutil.get_terminal_size().columns if sys.stdout.isatty() else _UNLIMITED_WIDTH

@@ -3,13 +3,13 @@
 import re
 from collections.abc import Callable, Iterator
 
-from dbt_ledger.lineage.graph import Column, Direction, Link
+from dbt_ledger.lineage.graph import Direction, Link, NodeColumn
 
-Walks = dict[Direction, dict[Column, list[Link]]]
-Labeller = Callable[[Column], str]
+Walks = dict[Direction, dict[NodeColumn, list[Link]]]
+Labeller = Callable[[NodeColumn], str]
 
 
-def tree(start: Column, walks: Walks, label: Labeller) -> Iterator[str]:
+def tree(start: NodeColumn, walks: Walks, label: Labeller) -> Iterator[str]:
     for number, (direction, reached) in enumerate(walks.items()):
         if number:
             yield ""
@@ -33,7 +33,7 @@ def _branches(links: list[Link], indent: str) -> list[tuple[Link, str, bool]]:
     return [(link, indent, position == 0) for position, link in enumerate(reversed(links))]
 
 
-def mermaid(start: Column, walks: Walks, label: Labeller) -> Iterator[str]:
+def mermaid(start: NodeColumn, walks: Walks, label: Labeller) -> Iterator[str]:
     links = dict.fromkeys(link for reached in walks.values() for onward in reached.values() for link in onward)
     columns = dict.fromkeys((start, *(column for link in links for column in (link.parent, link.child))))
     ids = {column: f"n{number}" for number, column in enumerate(columns)}
@@ -47,7 +47,7 @@ def mermaid(start: Column, walks: Walks, label: Labeller) -> Iterator[str]:
     yield "    style n0 stroke-width:3px"
 
 
-def _name(column: Column, label: Labeller) -> str:
+def _name(column: NodeColumn, label: Labeller) -> str:
     if column.name is not None:
         return label(column)
     return f"exposure {label(column)}" if column.unique_id.startswith("exposure.") else f"rows of {label(column)}"

@@ -5,26 +5,26 @@ from collections.abc import Iterator
 from difflib import get_close_matches
 from typing import Literal, NamedTuple
 
-from dbt_ledger.errors import LedgerError
+from dbt_ledger.common.errors import LedgerError
+from dbt_ledger.store.environments import Environment
 from dbt_ledger.store.ledger import Ledger
-from dbt_ledger.store.scope import Environment
 
 Direction = Literal["upstream", "downstream"]
 
 _HERE = "where project = ? and environment = ?"
 
 
-class Column(NamedTuple):
+class NodeColumn(NamedTuple):
     unique_id: str
     name: str | None  # None stands for the node's rows as a whole
 
 
 class Link(NamedTuple):
-    parent: Column
-    child: Column
+    parent: NodeColumn
+    child: NodeColumn
     kind: str  # value or filter
 
-    def far_end(self, direction: Direction) -> Column:
+    def far_end(self, direction: Direction) -> NodeColumn:
         return self.parent if direction == "upstream" else self.child
 
 
@@ -52,7 +52,7 @@ class ColumnGraph:
             if not unique_id.startswith("exposure."):
                 self._names[unique_id] = self._names[label] = [unique_id]
 
-        self._links: dict[tuple[Direction, Column], list[Link]] = defaultdict(list)
+        self._links: dict[tuple[Direction, NodeColumn], list[Link]] = defaultdict(list)
         self._columns: dict[str, set[str]] = defaultdict(set)
         for parent_id, parent_name, child_id, child_name, kind in ledger.rows(
             f"""
@@ -61,7 +61,7 @@ class ColumnGraph:
             """,
             here,
         ):
-            link = Link(Column(parent_id, parent_name), Column(child_id, child_name), kind)
+            link = Link(NodeColumn(parent_id, parent_name), NodeColumn(child_id, child_name), kind)
             self._links["upstream", link.child].append(link)
             self._links["downstream", link.parent].append(link)
             self._columns[parent_id].add(parent_name)
@@ -72,18 +72,20 @@ class ColumnGraph:
         doubts = ledger.rows(f"select unique_id, reason from main.lineage_status {_HERE} and status <> 'traced'", here)
         self._doubts: dict[str, str] = dict(doubts)
 
-    def label(self, column: Column) -> str:
+    def label(self, column: NodeColumn) -> str:
         node = self._labels.get(column.unique_id, column.unique_id)
         return node if column.name is None else f"{node}.{column.name}"
 
-    def find(self, text: str) -> Column:
-        """The column that NODE.COLUMN names. Both parts may hold dots, so the longest node name wins."""
+    def find(self, text: str) -> NodeColumn:
+        """Return the column that NODE.COLUMN names. Both parts may hold dots, so the longest node name wins."""
         for dot in reversed([at for at, character in enumerate(text) if character == "."]):
             node, name = text[:dot], text[dot + 1 :]
             if len(unique_ids := self._names.get(node, [])) > 1:
-                raise LedgerError(f"'{node}' could be {' or '.join(self.label(Column(i, None)) for i in unique_ids)}.")
+                raise LedgerError(
+                    f"'{node}' could be {' or '.join(self.label(NodeColumn(i, None)) for i in unique_ids)}."
+                )
             if unique_ids:
-                return Column(unique_ids[0], self._find_column(unique_ids[0], node, name))
+                return NodeColumn(unique_ids[0], self._find_column(unique_ids[0], node, name))
         node = text.rpartition(".")[0]
         raise LedgerError(f"There is no model, snapshot, seed or source '{node}'.{_suggestion(node, set(self._names))}")
 
@@ -95,10 +97,10 @@ class ColumnGraph:
         raise LedgerError(f"'{node}' has no known column '{name}'.{_suggestion(name, known)}{why}")
 
     def walk(
-        self, start: Column, direction: Direction, depth: int | None, *, filters: bool
-    ) -> dict[Column, list[Link]]:
-        """The links that lead on from each column reached, nearest first."""
-        reached: dict[Column, list[Link]] = {}
+        self, start: NodeColumn, direction: Direction, depth: int | None, *, filters: bool
+    ) -> dict[NodeColumn, list[Link]]:
+        """Return the links that lead on from each column reached, nearest first."""
+        reached: dict[NodeColumn, list[Link]] = {}
         waiting = deque([(start, 0)])
         while waiting:
             column, distance = waiting.popleft()
@@ -107,27 +109,27 @@ class ColumnGraph:
                 waiting.extend((link.far_end(direction), distance + 1) for link in reached[column])
         return reached
 
-    def _onward(self, column: Column, direction: Direction, filters: bool) -> Iterator[Link]:
+    def _onward(self, column: NodeColumn, direction: Direction, filters: bool) -> Iterator[Link]:
         yield from self._links[direction, column]
-        rows = Column(column.unique_id, None)
+        rows = NodeColumn(column.unique_id, None)
         if direction == "downstream":
             # An exposure may read any column of its parents, and a model's rows bear on all that reads it.
             for child in self._children[column.unique_id]:
                 if column.name is None or child.startswith("exposure."):
-                    yield Link(column, Column(child, None), "filter")
+                    yield Link(column, NodeColumn(child, None), "filter")
         elif filters and column.name is not None and self._links["upstream", rows]:
             yield Link(rows, column, "filter")
 
-    def doubts(self, reached: dict[Column, list[Link]], direction: Direction) -> dict[str, str]:
-        """The models that may hold links that a walk missed, and why."""
+    def doubts(self, reached: dict[NodeColumn, list[Link]], direction: Direction) -> dict[str, str]:
+        """Return the models that may hold links that a walk missed, and why."""
         unique_ids = {column.unique_id for column in reached}
         if direction == "downstream":
             unique_ids = {child for column in reached if column.name for child in self._children[column.unique_id]}
-        return {self.label(Column(i, None)): self._doubts[i] for i in sorted(unique_ids & self._doubts.keys())}
+        return {self.label(NodeColumn(i, None)): self._doubts[i] for i in sorted(unique_ids & self._doubts.keys())}
 
 
 def _unambiguous(short_names: dict[str, str]) -> dict[str, str]:
-    """Each node's id less its type and package, unless another node would get the same."""
+    """Label each node with its id less its type and package, unless another node would get the same label."""
     owners = defaultdict(list)
     for unique_id, name in short_names.items():
         owners[name, unique_id.startswith("exposure.")].append(unique_id)

@@ -25,7 +25,7 @@ _MAY_HOLD_RUN_VALUE = re.compile(r"[0-9](?:[0-9]{7}|[0-9]{3}-)|-[0-9a-fA-F]{12}'
 _LITERALS_ARE_NAMES = re.compile(r"pivot|(?:identifier|columns|table|struct)\s*\(|\{", re.IGNORECASE)
 
 
-class Node(NamedTuple):
+class TraceInput(NamedTuple):
     """What is known of a model, snapshot, seed or source."""
 
     unique_id: str
@@ -48,7 +48,7 @@ class Output(NamedTuple):
     is_complete: bool
 
 
-class Step(NamedTuple):
+class TraceStep(NamedTuple):
     """A model, the key of its trace, and the trace itself unless that key was known."""
 
     unique_id: str
@@ -61,7 +61,9 @@ def tracer_version() -> str:
     return f"{_OWN_VERSION} {version('sqlglot')}"
 
 
-def trace_project(nodes: Iterable[Node], adapter_type: str | None, known: Mapping[str, Output]) -> Iterator[Step]:
+def trace_project(
+    nodes: Iterable[TraceInput], adapter_type: str | None, known: Mapping[str, Output]
+) -> Iterator[TraceStep]:
     """Yield a step for each node with code. A key covers everything that its trace depends on."""
     tracer = f"{tracer_version()} {adapter_type}"
     tables: dict[str, Table] = {}
@@ -77,7 +79,7 @@ def trace_project(nodes: Iterable[Node], adapter_type: str | None, known: Mappin
             else:
                 trace = _trace(node, adapter_type, table, [tables[parent] for parent in parent_ids])
                 output = Output(trace.columns, trace.is_complete)
-            yield Step(node.unique_id, key, trace)
+            yield TraceStep(node.unique_id, key, trace)
             table = _as_traced(node, table, output)
         tables[node.unique_id] = table
         digests[node.unique_id] = _table_digest(table)
@@ -90,7 +92,7 @@ def without_run_values(sql: str) -> str:
     return _RUN_VALUE.sub(r"\1''", sql)
 
 
-def _trace(node: Node, adapter_type: str | None, model: Table, parents: list[Table]) -> Trace:
+def _trace(node: TraceInput, adapter_type: str | None, model: Table, parents: list[Table]) -> Trace:
     if node.language != "sql":
         return Trace("untraced", f"it is a {node.language} model")
     if not node.compiled_code:
@@ -101,8 +103,8 @@ def _trace(node: Node, adapter_type: str | None, model: Table, parents: list[Tab
     return trace_sql(node.compiled_code, adapter_type, model, parents)
 
 
-def _parents_first(nodes: Iterable[Node]) -> Iterator[Node]:
-    """Unlike graphlib, this goes on past a cycle, which `dbt parse` can write."""
+def _parents_first(nodes: Iterable[TraceInput]) -> Iterator[TraceInput]:
+    """Yield each node after its parents. Unlike graphlib, go on past a cycle, which `dbt parse` can write."""
     waiting = {node.unique_id: node for node in nodes}
     for unique_id in sorted(waiting):
         path = [waiting.pop(unique_id)] if unique_id in waiting else []
@@ -114,8 +116,8 @@ def _parents_first(nodes: Iterable[Node]) -> Iterator[Node]:
                 path.append(waiting.pop(parent))
 
 
-def _as_recorded(node: Node) -> Table:
-    """The node's columns by the catalog, else by its YAML, which need not list them all."""
+def _as_recorded(node: TraceInput) -> Table:
+    """Return the node's columns by the catalog, else by its YAML, which need not list them all."""
     columns = tuple(node.catalog_columns or node.declared_columns)
     if "." in "".join(columns):
         # BigQuery lists the fields of a struct beside it; YAML may list the fields alone.
@@ -127,8 +129,8 @@ def _as_recorded(node: Node) -> Table:
     return Table(node.unique_id, relation_name, node.alias, columns, bool(node.catalog_columns))
 
 
-def _as_traced(node: Node, recorded: Table, output: Output) -> Table:
-    """The columns that the node's children see. Its SQL outranks its catalog entry, which may be weeks older."""
+def _as_traced(node: TraceInput, recorded: Table, output: Output) -> Table:
+    """Return the columns that the node's children see. Its SQL outranks its catalog entry, which may be weeks older."""
     columns = tuple(output.columns)
     if not output.is_complete or node.materialized == "snapshot":
         return recorded._replace(columns=_union(recorded.columns, columns))

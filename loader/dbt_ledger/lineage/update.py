@@ -3,11 +3,12 @@
 from collections import defaultdict
 from typing import NamedTuple
 
-from dbt_ledger.lineage.project import Node, Output, Step, trace_project, tracer_version
+from dbt_ledger.common.options import WRITE_WAIT_SECONDS, Location
+from dbt_ledger.common.sql_text import json_array, unnested
+from dbt_ledger.lineage.project import Output, TraceInput, TraceStep, trace_project, tracer_version
 from dbt_ledger.lineage.records import Edge, Star, Trace
-from dbt_ledger.options import WRITE_WAIT_SECONDS, Location
 from dbt_ledger.store.connection import open_for_reading, open_for_writing
-from dbt_ledger.store.ledger import Ledger, json_array, unnested
+from dbt_ledger.store.ledger import Ledger
 
 
 class _Environment(NamedTuple):
@@ -18,7 +19,7 @@ class _Environment(NamedTuple):
 
 
 class _Work(NamedTuple):
-    nodes: dict[_Environment, list[Node]]
+    nodes: dict[_Environment, list[TraceInput]]
     edited_ids: dict[_Environment, set[str]]
     known: dict[str, Output]
 
@@ -56,22 +57,22 @@ def _read(ledger: Ledger, environments: list[_Environment]) -> _Work:
     )
     work = _Work(defaultdict(list), defaultdict(set), {key: Output(*output) for key, *output in known})
     for found in environments:
-        query = f"select is_edited, {', '.join(Node._fields)} from _ledger.lineage_inputs(?, ?)"
+        query = f"select is_edited, {', '.join(TraceInput._fields)} from _ledger.lineage_inputs(?, ?)"
         for is_edited, *fields in ledger.rows(query, found[:2]):
-            work.nodes[found].append(node := Node(*fields))
+            work.nodes[found].append(node := TraceInput(*fields))
             if is_edited:
                 work.edited_ids[found].add(node.unique_id)
     return work
 
 
-def _save(ledger: Ledger, steps: dict[_Environment, list[Step]], work: _Work) -> None:
+def _save(ledger: Ledger, steps: dict[_Environment, list[TraceStep]], work: _Work) -> None:
     for found in _outdated_environments(ledger):
         if found in steps:  # If not, a load came meanwhile, and traces its own, newer state.
             _write(ledger, found, steps[found], work.edited_ids[found])
     _remove_unused(ledger)
 
 
-def _write(ledger: Ledger, found: _Environment, steps: list[Step], edited_ids: set[str]) -> None:
+def _write(ledger: Ledger, found: _Environment, steps: list[TraceStep], edited_ids: set[str]) -> None:
     traces = {step.key: step.trace for step in steps if step.trace}
     keys = json_array(step.key for step in steps if not step.trace)
     if ledger.value(

@@ -1,1 +1,1 @@
-"""Store rows: the only part of the load path that knows DuckDB."""
+"""Open the ledger, keep its schema current, write rows and settle. It reads no artifact."""

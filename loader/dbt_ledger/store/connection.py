@@ -3,22 +3,20 @@
 import os
 import random
 import re
-import shutil
 import time
 from collections.abc import Iterator
 from contextlib import AbstractContextManager, closing, contextmanager, suppress
 from pathlib import Path
-from uuid import uuid4
 
 import duckdb
 
-from dbt_ledger.errors import LedgerBusyError, LedgerError
-from dbt_ledger.options import READ_WAIT_SECONDS, WRITE_WAIT_SECONDS, Location
+from dbt_ledger.common.address import is_shared, may_exist
+from dbt_ledger.common.atomic import draft_folder, remove_abandoned, replacing
+from dbt_ledger.common.errors import LedgerBusyError, LedgerError
+from dbt_ledger.common.options import READ_WAIT_SECONDS, WRITE_WAIT_SECONDS, Location
+from dbt_ledger.common.sql_text import quoted_text
 from dbt_ledger.store import lake, schema
-from dbt_ledger.store.address import is_shared
-from dbt_ledger.store.ledger import Ledger, connect, quoted_text
-
-__all__ = ["NEW_FILE_OPTIONS", "STORAGE_FAULTS", "attach_file", "connect", "open_for_reading", "open_for_writing"]
+from dbt_ledger.store.ledger import Ledger, connect
 
 # DuckDB 2's own default cannot be opened by the 1.x inside BI drivers.
 NEW_FILE_OPTIONS = "storage_version 'v1.4.0'"
@@ -37,6 +35,24 @@ def open_for_reading(db: Location, wait: float = READ_WAIT_SECONDS) -> Iterator[
                 ledger.execute("copy from database ledger to memory; use memory")
             ledger.execute("detach ledger")
             schema.bring_up_to_date(ledger)
+        yield ledger
+
+
+@contextmanager
+def open_if_any(db: str, wait: float) -> Iterator[Ledger | None]:
+    """Open for reading, or yield None if there is no such file."""
+    if may_exist(db):
+        with open_for_reading(db, wait) as ledger:
+            yield ledger
+    else:
+        yield None
+
+
+@contextmanager
+def empty_ledger() -> Iterator[Ledger]:
+    """Yield a ledger in memory, with every view and no history."""
+    with closing(connect()) as connection:
+        schema.create_schema(ledger := Ledger(connection, "memory"))
         yield ledger
 
 
@@ -124,48 +140,33 @@ def _create_if_missing(path: Path) -> None:
         return
     if has_log:
         raise LedgerError(f"{path}.wal is left from a ledger that is gone. Restore that ledger, or delete this file.")
-    draft = path.with_name(f"{path.name}.{uuid4().hex}.new")
     try:
-        path.parent.mkdir(parents=True, exist_ok=True)
-        with _session(path) as ledger:
-            ledger.execute(f"attach {quoted_text(str(draft.resolve()))} as ledger ({NEW_FILE_OPTIONS}); use ledger")
-            ledger.write(lambda: schema.create_schema(ledger))
-            ledger.execute("checkpoint")
-        # Unlike a rename, a link never replaces a ledger that another load made meanwhile.
-        with suppress(FileExistsError):
-            os.link(draft, path.resolve())
+        with draft_folder(path.resolve().parent) as folder:
+            with _session(path) as ledger:
+                ledger.execute(f"attach {quoted_text(str(folder / 'new'))} as ledger ({NEW_FILE_OPTIONS}); use ledger")
+                ledger.write(lambda: schema.create_schema(ledger))
+                ledger.execute("checkpoint")
+            # Unlike a rename, a link never replaces a ledger that another load made meanwhile.
+            with suppress(FileExistsError):
+                os.link(folder / "new", path.resolve())
     except OSError as error:
         raise LedgerError(f"{path} cannot be created: {error.strerror}") from error
-    finally:
-        _remove(draft)
 
 
 def _replace_with_fresh_copy(ledger: Ledger, path: Path) -> None:
-    """Deleted text stays in a database's bytes, so copy the rest out and swap the files while we hold the lock."""
+    """Copy the database to a new file and swap that in, holding the lock. Deleted text stays in the old bytes."""
     path = path.resolve()
-    fresh = path.with_name(f"{path.name}.fresh")
-    _remove(fresh)
-    try:
+    prefix = f"{path.name}.fresh-"
+    # We hold the lock, so any other copy is from a killed attempt, and may hold the text.
+    remove_abandoned(path.parent, prefix, after_seconds=0)
+    with replacing(path, prefix=prefix) as fresh:
         ledger.execute(f"""
             checkpoint;
-            attach {quoted_text(str(fresh))} as fresh ({NEW_FILE_OPTIONS});
+            attach {quoted_text(str(fresh))} as fresh (type duckdb, {NEW_FILE_OPTIONS});
             copy from database ledger to fresh;
             update fresh._ledger.ledger set has_text_to_erase = false;
             checkpoint fresh;
             detach fresh;
         """)
-        shutil.copymode(path, fresh)
         if os.name == "nt":  # Windows cannot replace an open file.
             ledger.execute("use memory; detach ledger")
-        else:
-            with suppress(PermissionError):
-                os.chown(fresh, path.stat().st_uid, path.stat().st_gid)
-        fresh.replace(path)
-    finally:
-        _remove(fresh)
-
-
-def _remove(database: Path) -> None:
-    for path in (database, Path(f"{database}.wal")):
-        with suppress(OSError):
-            path.unlink()

@@ -12,11 +12,12 @@ from typing import TypeVar
 
 import duckdb
 
-from dbt_ledger.errors import LedgerBusyError, LedgerError
-from dbt_ledger.options import DATA_PATH_VARIABLE
+from dbt_ledger.common.address import LakeAddress, lake_address
+from dbt_ledger.common.errors import LedgerBusyError, LedgerError
+from dbt_ledger.common.options import DATA_PATH_VARIABLE
+from dbt_ledger.common.sql_text import quoted_name, quoted_text
 from dbt_ledger.store import schema
-from dbt_ledger.store.address import Address, lake_address
-from dbt_ledger.store.ledger import Ledger, Parameters, connect, quoted_name, quoted_text
+from dbt_ledger.store.ledger import Ledger, Parameters, connect
 
 T = TypeVar("T")
 
@@ -70,7 +71,7 @@ class LakeWriter(Ledger):
         if self._owes_guard:
             # Two writers that only insert would both commit, with the same ids. Two that update one row conflict.
             self._owes_guard = False
-            super().execute("update _ledger.ledger set is_settled = is_settled")
+            super().execute("update _ledger.ledger set format_version = format_version")
         super().execute(sql, parameters)
 
     def _queue_insert(self, sql: str, parameters: Parameters) -> None:
@@ -144,7 +145,7 @@ class LakeWriter(Ledger):
                 self._has_turn = False
 
     def _tidy_if_due(self) -> None:
-        """Each commit adds a small file to every table that it touches, and each query opens them all."""
+        """Merge files now and then: each commit adds a small one to every table, and each query opens them all."""
         is_due = self.value("from ducklake_last_committed_snapshot('ledger')") % _COMMITS_BETWEEN_TIDYING == 0
         # An erasure keeps only the last snapshot, which must be one that a stale writer conflicts with.
         if is_due and not _has_text_to_erase(self):
@@ -194,7 +195,7 @@ def open_lake(db: str, wait: float, data_path: str | None) -> Iterator[LakeWrite
 
 
 def erase_if_needed(ledger: LakeWriter) -> None:
-    """Deleted text lives on in Parquet files, in snapshots, and in the least and greatest values in the catalog."""
+    """Erase deleted text, which lives on in Parquet files, snapshots, and the catalog's least and greatest values."""
     if not _has_text_to_erase(ledger):
         return
     with ledger.turn():
@@ -262,7 +263,7 @@ def _closing(connection: duckdb.DuckDBPyConnection) -> Iterator[duckdb.DuckDBPyC
 
 @contextmanager
 def _session(
-    address: Address, mode: str, wait: float, data_path: str | None = None
+    address: LakeAddress, mode: str, wait: float, data_path: str | None = None
 ) -> Iterator[duckdb.DuckDBPyConnection]:
     with _closing(connect()) as connection:
         try:
@@ -276,7 +277,7 @@ def _session(
 
 
 def _attach(
-    connection: duckdb.DuckDBPyConnection, address: Address, mode: str, deadline: float, data_path: str | None
+    connection: duckdb.DuckDBPyConnection, address: LakeAddress, mode: str, deadline: float, data_path: str | None
 ) -> None:
     # Rows inlined in the catalog would be altered by `_PLACEHOLDER`, and would outlive an erasure in its log.
     options = f"{mode}, data_inlining_row_limit 0"
@@ -301,7 +302,7 @@ def _attach(
 
 
 def _create(connection: duckdb.DuckDBPyConnection, attach: str, data_path: str) -> bool:
-    """False if another writer was first."""
+    """Create the DuckLake. Return False if another writer was first."""
     parent = data_path.rstrip("/") if "://" in data_path else Path(data_path).expanduser().resolve()
     try:
         connection.execute(f"{attach} data_path {quoted_text(f'{parent}/dbt-ledger-{token_hex(4)}/')}); use ledger")
@@ -335,7 +336,7 @@ def _explained(name: str, error: duckdb.Error, otherwise: type[LedgerError] = Le
 
 
 def _cause(error: duckdb.Error) -> str:
-    """Without the connection string and the statements that DuckLake quotes."""
+    """Return an error's cause without the connection string and the statements that DuckLake quotes."""
     cause = re.sub(r'(?s)^.*(?:Postgres at|execute query|prepare COPY) ".*?": ', "", str(error))
     # It may be the second half of a password that lacks its quotes.
     cause = re.sub(r'invalid connection option ".*', "the connection string has an unknown setting", cause)

@@ -11,9 +11,11 @@ from typing import Any, NamedTuple, TypeVar
 import duckdb
 import msgspec
 
-from dbt_ledger.flatten.values import Digest, keyed_digest
+from dbt_ledger.common.digests import Digest, keyed_digest
+from dbt_ledger.common.sql_text import json_array, quoted_name, unnested
 
 Parameters = Sequence[Any] | Mapping[str, Any] | None
+Record = dict[str, Any]
 T = TypeVar("T")
 
 _ROWS_PER_INSERT = 8192
@@ -27,23 +29,10 @@ class Interned(NamedTuple):
 
 
 def connect() -> duckdb.DuckDBPyConnection:
-    """A DuckDB that downloads nothing and draws nothing."""
+    """Start a DuckDB that downloads nothing and draws nothing."""
     connection = duckdb.connect(config={"autoinstall_known_extensions": False})
     connection.execute("set enable_progress_bar = false")
     return connection
-
-
-def json_array(values: Iterable[Any]) -> str:
-    """Pass many values as one parameter, for `unnest(from_json(?, ...))`. List parameters are far slower."""
-    return msgspec.json.encode(list(values)).decode()
-
-
-def quoted_text(text: str) -> str:
-    return "'" + text.replace("'", "''") + "'"
-
-
-def quoted_name(name: str) -> str:
-    return '"' + name.replace('"', '""') + '"'
 
 
 class Ledger:
@@ -59,7 +48,7 @@ class Ledger:
 
     @property
     def connection(self) -> duckdb.DuckDBPyConnection:
-        """Every use waits for the inserts before it, and raises their errors."""
+        """Return the connection once the queued inserts are done, or raise their errors."""
         while self._queued_inserts:
             self._queued_inserts.popleft().result()
         return self._connection
@@ -72,19 +61,19 @@ class Ledger:
         self.execute(sql)
 
     def storable(self, column: str, column_type: str) -> str:
-        """The SQL that makes a value fit for this store."""
+        """Return the SQL that makes a value fit for this store."""
         return column
 
     def rows(self, sql: str, parameters: Parameters = None) -> list[tuple[Any, ...]]:
         return self.connection.execute(sql, parameters).fetchall()
 
-    def records(self, sql: str, parameters: Parameters = None) -> list[dict[str, Any]]:
+    def records(self, sql: str, parameters: Parameters = None) -> list[Record]:
         cursor = self.connection.execute(sql, parameters)
         names = [column[0] for column in cursor.description]
         return [dict(zip(names, row, strict=True)) for row in cursor.fetchall()]
 
     def value(self, sql: str, parameters: Parameters = None) -> Any:
-        """The first column of the first row, or None if there is no row."""
+        """Return the first column of the first row, or None if there is no row."""
         rows = self.rows(sql, parameters)
         return rows[0][0] if rows else None
 
@@ -126,7 +115,7 @@ class Ledger:
         self.insert_tuples(table, names, (tuple(map(row.get, names)) for row in rows))
 
     def insert_tuples(self, table: str, names: Sequence[str], rows: Iterable[Sequence[Any]]) -> None:
-        """The same for the long tables, where a dict for each row would cost more than the insert."""
+        """Add rows given as tuples. For long tables, a dict for each row would cost more than the insert."""
         rows = iter(rows)
         while batch := list(islice(rows, _ROWS_PER_INSERT)):
             types = self.column_types(table)
@@ -137,7 +126,7 @@ class Ledger:
             self._queue_insert(sql, list(arrays.values()))
 
     def _queue_insert(self, sql: str, parameters: Parameters) -> None:
-        """DuckDB takes these rows in on another core while we flatten the next."""
+        """Run an insert on another core, while the caller makes the next rows."""
         if len(self._queued_inserts) == _MOST_QUEUED_INSERTS:
             self._queued_inserts.popleft().result()
         self._queued_inserts.append(self._inserter.submit(self._connection.execute, sql, parameters))
@@ -172,8 +161,3 @@ class Ledger:
         if new_keys := [key for key in unknown if key not in ids]:
             ids.update(zip(new_keys, count(self.next_id(table)), strict=False))
         return Interned(ids, new_keys)
-
-
-def unnested(column_type: str) -> str:
-    """The SQL that turns a `json_array` parameter into a column."""
-    return f"""unnest(from_json(?, '["{column_type.replace("JSON", "VARCHAR")}"]'))"""

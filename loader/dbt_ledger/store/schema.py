@@ -5,10 +5,11 @@ from secrets import token_hex
 
 import duckdb
 
-from dbt_ledger.errors import LedgerError
+from dbt_ledger.common.errors import LedgerError
+from dbt_ledger.common.sql_text import quoted_name, quoted_text
 from dbt_ledger.store import sql_files
-from dbt_ledger.store.ledger import Ledger, connect, quoted_name, quoted_text
-from dbt_ledger.store.settle import settle
+from dbt_ledger.store.ledger import Ledger, connect
+from dbt_ledger.store.settling.settle import settle
 
 FORMAT_VERSION = 1
 
@@ -102,7 +103,7 @@ def _describe(ledger: Ledger, objects: list[sql_files.SqlObject]) -> None:
 
 
 def _copy_descriptions(ledger: Ledger) -> None:
-    """DuckLake drops most comments, so read them from an empty ledger in memory."""
+    """Copy the comments from an empty ledger in memory, since DuckLake drops most of them."""
     with closing(connect()) as connection:
         create_schema(model := Ledger(connection, "memory"))
         for table in ("installed", "column_comments"):
@@ -110,7 +111,7 @@ def _copy_descriptions(ledger: Ledger) -> None:
 
 
 def _comment_columns(ledger: Ledger) -> None:
-    """A public column without a comment of its own gets the glossary's."""
+    """Give each public column that has no comment the glossary's."""
     columns = ledger.rows("""
         select installed.name, column_name, coalesce(columns.comment, glossary.comment), columns.comment is null
         from duckdb_columns() as columns

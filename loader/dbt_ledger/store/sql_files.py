@@ -10,7 +10,9 @@ from typing import NamedTuple
 _CREATE = re.compile(r"^create (?:or replace )?(table|view|macro) (\w+\.\w+)", re.MULTILINE)
 _REFERENCE = re.compile(r"\b(?:main|_ledger|bi)\.\w+")
 _PROSE = re.compile(r"--[^\n]*|^comment on .*", re.MULTILINE | re.DOTALL)
-_NOT_DISPOSABLE = ("tables", "migrations", "refresh")
+_REFRESH = re.compile(r"derived/(\w+)/refresh")
+_AFTER = re.compile(r"^-- After: (.*)", re.MULTILINE)
+_DISPOSABLE = ("derived/", "internal/", "views/", "marts/")
 
 
 class SqlObject(NamedTuple):
@@ -27,27 +29,46 @@ def sql_folder() -> Path:
 
 
 @cache
-def _texts() -> dict[Path, str]:
-    return {path: path.read_text(encoding="utf-8") for path in sorted(sql_folder().glob("*/*.sql"))}
+def _texts() -> dict[str, str]:
+    """Return every file's text, by its path below sql/ without the suffix."""
+    return {
+        path.relative_to(sql_folder()).with_suffix("").as_posix(): path.read_text(encoding="utf-8")
+        for path in sorted(sql_folder().rglob("*.sql"))
+    }
+
+
+def script(path: str) -> str:
+    return _texts()[path]
 
 
 def scripts(folder: str) -> dict[str, str]:
-    """The folder's files by stem, in the order of their names."""
-    return {path.stem: text for path, text in _texts().items() if path.parent.name == folder}
+    """Return the folder's files by stem, in the order of their names."""
+    return {path.rpartition("/")[2]: text for path, text in _texts().items() if path.startswith(f"{folder}/")}
+
+
+def refresh_scripts() -> list[str]:
+    """Return each derived/SUBJECT/refresh.sql, after the subjects that its `-- After:` line names."""
+    texts = {found[1]: text for path, text in _texts().items() if (found := _REFRESH.fullmatch(path))}
+    after = {subject: re.findall(r"\w+", " ".join(_AFTER.findall(text))) for subject, text in texts.items()}
+    return [texts[subject] for subject in TopologicalSorter(after).static_order()]
 
 
 def disposable_objects() -> list[SqlObject]:
-    """Every view, macro and derived table, each after those it reads. They hold nothing that cannot be rebuilt."""
+    """Return every view, macro and derived table, each after those that it reads."""
     objects = {
-        created[2]: SqlObject(created[2], created[1], path.parent.name, text)
+        created[2]: SqlObject(created[2], created[1], _subject(path), text)
         for path, text in _texts().items()
-        if path.parent.name not in _NOT_DISPOSABLE and (created := _CREATE.search(text))
+        if path.startswith(_DISPOSABLE) and (created := _CREATE.search(text))
     }
     reads = {
         name: sorted((objects.keys() - {name}) & set(_REFERENCE.findall(_PROSE.sub("", found.sql))))
         for name, found in objects.items()
     }
     return [objects[name] for name in TopologicalSorter(reads).static_order()]
+
+
+def _subject(path: str) -> str:
+    return "bi" if path.startswith("marts/") else path.split("/")[1]
 
 
 def stamp() -> str:

@@ -8,11 +8,10 @@ import typer
 
 from dbt_ledger.cli.ages import parse_age
 from dbt_ledger.cli.options import DEFAULT_DB, READ_WAIT_SECONDS, Db, Env, Project, Wait
-from dbt_ledger.cli.output import say
-from dbt_ledger.cli.scope import announced_environment
+from dbt_ledger.cli.output import say, tell
 from dbt_ledger.store.connection import open_for_reading
+from dbt_ledger.store.environments import Environment, choose_environment
 from dbt_ledger.store.ledger import Ledger
-from dbt_ledger.store.scope import Environment
 
 app = typer.Typer()
 
@@ -57,7 +56,7 @@ def check(
     wait: Wait = READ_WAIT_SECONDS,
 ) -> None:
     """Exit with 1 if any of the chosen conditions holds. With none chosen, check for failures."""
-    from dbt_ledger.status import conditions
+    from dbt_ledger.health import conditions
 
     switches: list[tuple[bool, str, Callable[[Ledger, Environment], list[str]]]] = [
         (failures, "no failures", conditions.failures),
@@ -83,7 +82,7 @@ def check(
         chosen[f"a run within {max_age}"] = partial(conditions.old_run, max_age=parse_age(max_age))
 
     with open_for_reading(db, wait) as ledger:
-        environment = announced_environment(ledger, env, project)
+        environment = choose_environment(ledger, env, project, tell)
         chosen = chosen or {"no failures": conditions.failures}
         verdicts = {claim: condition(ledger, environment) for claim, condition in chosen.items()}
 

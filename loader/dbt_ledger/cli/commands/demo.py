@@ -8,11 +8,11 @@ import typer
 from dbt_ledger.cli.answers import print_answer
 from dbt_ledger.cli.load_summary import print_summary
 from dbt_ledger.cli.output import progress_bar, say
-from dbt_ledger.demo import HISTORY, PROJECT
-from dbt_ledger.errors import LedgerError
-from dbt_ledger.loading import load
-from dbt_ledger.options import ledger_location
-from dbt_ledger.store.address import may_exist
+from dbt_ledger.common.address import may_exist
+from dbt_ledger.common.errors import LedgerError
+from dbt_ledger.common.options import ledger_location
+from dbt_ledger.ingest.demo import HISTORY, PROJECT
+from dbt_ledger.ingest.loading import load
 from dbt_ledger.store.connection import open_for_reading
 
 app = typer.Typer()

@@ -8,8 +8,8 @@ import typer
 
 from dbt_ledger.cli.options import DEFAULT_DB, READ_WAIT_SECONDS, Db, Wait
 from dbt_ledger.cli.output import say, warn
-from dbt_ledger.export import FileFormat
-from dbt_ledger.export import export as write_export
+from dbt_ledger.publish.export import FileFormat
+from dbt_ledger.publish.export import export as write_export
 
 app = typer.Typer()
 
@@ -37,7 +37,7 @@ def export(
     wait: Wait = READ_WAIT_SECONDS,
 ) -> None:
     """Write the marts and the answer views as plain tables, for BI tools."""
-    from dbt_ledger.export.superset import check_bundle, write_bundle
+    from dbt_ledger.publish.export.superset import check_bundle, write_bundle
 
     if superset:
         check_bundle(db, destination, superset)

@@ -6,17 +6,18 @@ from typing import Annotated
 import typer
 
 from dbt_ledger.cli.options import DEFAULT_DB, READ_WAIT_SECONDS, Db, Env, Project, Wait
-from dbt_ledger.cli.output import counted, say, warn
-from dbt_ledger.cli.scope import announced_environment
-from dbt_ledger.errors import UsageError
+from dbt_ledger.cli.output import say, tell, warn
+from dbt_ledger.common.errors import UsageError
+from dbt_ledger.common.words import counted
 from dbt_ledger.store.connection import open_for_reading
+from dbt_ledger.store.environments import choose_environment
 
 app = typer.Typer()
 
 _WARNINGS_SHOWN = 5
 
 
-class Format(StrEnum):
+class DrawingFormat(StrEnum):
     TREE = "tree"
     MERMAID = "mermaid"
 
@@ -32,7 +33,9 @@ def lineage(
     filters: Annotated[
         bool, typer.Option("--filters", help="Upstream, also follow the columns that decide each model's rows.")
     ] = False,
-    output_format: Annotated[Format, typer.Option("--format", help="mermaid is a flowchart.")] = Format.TREE,
+    output_format: Annotated[
+        DrawingFormat, typer.Option("--format", help="mermaid is a flowchart.")
+    ] = DrawingFormat.TREE,
     db: Db = DEFAULT_DB,
     env: Env = None,
     project: Project = None,
@@ -45,13 +48,13 @@ def lineage(
     if "." not in column.strip("."):
         raise UsageError(f"Name a column as MODEL.COLUMN, not '{column}'.")
     with open_for_reading(db, wait) as ledger:
-        environment = announced_environment(ledger, env, project)
+        environment = choose_environment(ledger, env, project, tell)
         graph = ColumnGraph(ledger, environment)
 
     start = graph.find(column)
     wanted: dict[Direction, bool] = {"upstream": up or not down, "downstream": down or not up}
     walks = {way: graph.walk(start, way, depth, filters=filters) for way, is_wanted in wanted.items() if is_wanted}
-    draw = drawing.mermaid if output_format is Format.MERMAID else drawing.tree
+    draw = drawing.mermaid if output_format is DrawingFormat.MERMAID else drawing.tree
     say("\n".join(draw(start, walks, graph.label)))
 
     doubts = {name: reason for way, reached in walks.items() for name, reason in graph.doubts(reached, way).items()}

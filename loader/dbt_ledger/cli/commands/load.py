@@ -4,11 +4,11 @@ from typing import Annotated
 
 import typer
 
-from dbt_ledger import loading
 from dbt_ledger.cli.load_summary import conclude
-from dbt_ledger.cli.options import DEFAULT_DB, WRITE_WAIT_SECONDS, Db, Export, Keep, Label, Lineage, Wait
+from dbt_ledger.cli.options import DEFAULT_DB, WRITE_WAIT_SECONDS, Db, Export, Keep, LabelOption, Lineage, Wait
 from dbt_ledger.cli.output import progress_bar
-from dbt_ledger.load_report import LoadError
+from dbt_ledger.ingest import loading
+from dbt_ledger.ingest.load_report import LoadError
 
 app = typer.Typer()
 
@@ -17,10 +17,12 @@ app = typer.Typer()
 def load(
     paths: Annotated[
         list[str] | None,
-        typer.Argument(help="Files, folders, archives or bucket URLs. By default, dbt's target folder."),
+        typer.Argument(
+            metavar="PATH...", help="Files, folders, archives or bucket URLs. By default, dbt's target folder."
+        ),
     ] = None,
     db: Db = DEFAULT_DB,
-    env: Label = None,
+    env: LabelOption = None,
     keep: Keep = None,
     wait: Wait = WRITE_WAIT_SECONDS,
     lineage: Lineage = True,

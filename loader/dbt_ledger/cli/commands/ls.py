@@ -6,14 +6,11 @@ from typing import Annotated, Any
 import typer
 from typer.core import TyperCommand
 
+from dbt_ledger.artifacts.selection.syntax import IndirectSelection
 from dbt_ledger.cli.options import DEFAULT_DB, READ_WAIT_SECONDS, Db, Env, Project, Wait
-from dbt_ledger.cli.output import say, warn
-from dbt_ledger.cli.scope import announced_environment
-from dbt_ledger.collector import collector_paused
-from dbt_ledger.errors import UsageError
-from dbt_ledger.selection.syntax import IndirectSelection
-from dbt_ledger.store.connection import open_for_reading
-from dbt_ledger.store.scope import find_invocation
+from dbt_ledger.cli.output import say, tell, warn
+from dbt_ledger.common.collector import collector_paused
+from dbt_ledger.common.errors import UsageError
 
 app = typer.Typer()
 
@@ -76,40 +73,15 @@ def ls(
     wait: Wait = READ_WAIT_SECONDS,
 ) -> None:
     """List the unique ids that a dbt selector picks."""
-    from dbt_ledger import selection as engine
-    from dbt_ledger.states import naming
-    from dbt_ledger.states.masked import compare
-    from dbt_ledger.states.stored import run_by_id
+    from dbt_ledger.compare.listing import Selectors, list_nodes
 
     if sum(given is not None for given in (env, invocation, target_path)) > 1:
         raise UsageError("Give one of --env, --invocation and --target-path: each says what to list from.")
-    with (naming.ledger_if_any if target_path else open_for_reading)(db, wait) as ledger:
-        source: naming.Source
-        if target_path or not ledger:
-            source = target_path or Path()
-        elif invocation is not None:
-            source = run_by_id(ledger, find_invocation(ledger, invocation))
-        else:
-            source = announced_environment(ledger, env, project)
-        current = naming.current_state(ledger, source)
-        selection = engine.parse_selection(
-            select or (), exclude or (), selector=selector, saved=current.manifest["selectors"], indirect=indirect
-        )
-        methods = engine.methods_used(selection)
-        other = None if state is None else naming.find_source(ledger, state, project or current.project, db)
-        previous = naming.baseline_state(ledger, other) if other and "state" in methods else None
-        results = naming.statuses(ledger, other or source) if "result" in methods else None
-
-    comparison = compare(previous, current) if previous else None
-    unique_ids = engine.select(
-        current.graph,
-        selection,
-        comparison=comparison,
-        results=results,
-        resource_types=resource_types or (),
-        excluded_types=excluded_types or (),
+    selectors = Selectors(select or (), exclude or (), selector, indirect, resource_types or (), excluded_types or ())
+    listing = list_nodes(
+        db, wait, selectors, state=state, invocation=invocation, folder=target_path, env=env, project=project, tell=tell
     )
-    if unique_ids:
-        say("\n".join(unique_ids))
+    if listing.unique_ids:
+        say("\n".join(listing.unique_ids))
     else:
-        warn(f"nothing in {current.description} matches")
+        warn(f"nothing in {listing.description} matches")

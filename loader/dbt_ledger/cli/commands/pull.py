@@ -10,11 +10,11 @@ import typer
 
 from dbt_ledger.cli.load_summary import print_summary
 from dbt_ledger.cli.options import DEFAULT_DB, WRITE_WAIT_SECONDS, Db, Keep, Lineage, Wait
-from dbt_ledger.cli.output import counted, progress_bar, say, tell
-from dbt_ledger.errors import UsageError
-from dbt_ledger.extras import needing_extra
-from dbt_ledger.load_report import LoadError
-from dbt_ledger.loading import trace_lineage
+from dbt_ledger.cli.output import progress_bar, say, tell
+from dbt_ledger.common.errors import UsageError
+from dbt_ledger.common.extras import needing_extra
+from dbt_ledger.common.words import counted
+from dbt_ledger.ingest.load_report import LoadError
 
 app = typer.Typer()
 
@@ -44,15 +44,15 @@ def pull(
 ) -> None:
     """Load finished runs from the dbt platform, with the token in DBT_CLOUD_API_TOKEN."""
     with needing_extra("platform", "Pulling from the dbt platform"):
-        from dbt_ledger.dbt_platform import api, pulling
+        from dbt_ledger.ingest.sources.platform import api, pulling
 
     if env and environment_id is None and job_id is None:
         raise UsageError("--env would put all of the account's environments in one. Add --environment-id or --job-id.")
     filters = pulling.run_filters(project_id, environment_id, job_id, since)
     with closing(api.Api(host, account_id, _token(), tell)) as account, progress_bar("Pulling") as progress:
-        pulled = pulling.pull(account, filters, db=db, env=env, keep=keep or (), wait=wait, progress=progress)
-    if lineage:
-        pulled.report.warnings += trace_lineage(db, wait)
+        pulled = pulling.pull(
+            account, filters, db=db, env=env, keep=keep or (), wait=wait, lineage=lineage, progress=progress
+        )
     say(f"Pulled {counted(pulled.run_count, 'new run')}.")
     print_summary(pulled.report)
     if pulled.unfinished_count:
@@ -62,7 +62,7 @@ def pull(
 
 
 def _token() -> str:
-    """There is no option for it, since a command line shows in process lists and logs."""
+    """Read the token from the environment. An option would show in process lists and logs."""
     token = os.environ.get(_TOKEN_VARIABLE, "").strip()
     if not re.fullmatch(r"[!-~]+", token):
         raise UsageError(f"Set {_TOKEN_VARIABLE} to a service token or a personal access token, and nothing else.")

@@ -6,12 +6,13 @@ from typing import Annotated
 import duckdb
 import typer
 
-from dbt_ledger.cli.answers import Format, print_answer
+from dbt_ledger.cli.answers import AnswerFormat, print_answer
 from dbt_ledger.cli.options import DEFAULT_DB, READ_WAIT_SECONDS, Db, OnlyEnv, OnlyProject, Wait
-from dbt_ledger.errors import LedgerError, UsageError
-from dbt_ledger.store.connection import open_for_reading
-from dbt_ledger.store.ledger import quoted_text
-from dbt_ledger.store.scope import matching_environments
+from dbt_ledger.common.address import may_exist
+from dbt_ledger.common.errors import LedgerError, UsageError
+from dbt_ledger.common.sql_text import quoted_text
+from dbt_ledger.store.connection import empty_ledger, open_for_reading
+from dbt_ledger.store.environments import matching_environments
 
 app = typer.Typer()
 
@@ -22,7 +23,9 @@ _RELATION = re.compile(r"\w+(\.\w+)?(\(.*\))?", re.DOTALL)
 def query(
     sql: Annotated[str, typer.Argument(metavar="SQL-OR-VIEW", help="A query, or the name of a view.")] = "help",
     db: Db = DEFAULT_DB,
-    output_format: Annotated[Format, typer.Option("--format", help="json is an array of objects.")] = Format.TABLE,
+    output_format: Annotated[
+        AnswerFormat, typer.Option("--format", help="json is an array of objects.")
+    ] = AnswerFormat.TABLE,
     env: OnlyEnv = None,
     project: OnlyProject = None,
     wait: Wait = READ_WAIT_SECONDS,
@@ -31,7 +34,8 @@ def query(
     is_relation = _RELATION.fullmatch(sql.strip()) and not sql.lower().startswith("select(")
     if (env or project) and not is_relation:  # They would apply after the query's own limits and sums.
         raise UsageError("--env and --project narrow a view that you name. In SQL, put the condition in `where`.")
-    with open_for_reading(db, wait) as ledger:
+    needs_no_history = sql.strip().lower() == "help" and not may_exist(db)
+    with empty_ledger() if needs_no_history else open_for_reading(db, wait) as ledger:
         if env or project:
             matching_environments(ledger, env, project)
         try:

@@ -22,10 +22,8 @@ def report(
     wait: Wait = READ_WAIT_SECONDS,
 ) -> None:
     """Write one HTML file with last night's status, timeline, trends, tests and models. It works offline."""
-    from dbt_ledger.report.writing import write_report
+    from dbt_ledger.publish.report.writing import write_report
 
     out = out.expanduser()
-    environment = write_report(db, out, env=env, project=project, max_age=parse_age(max_age), wait=wait)
-    if environment.note:
-        tell(environment.note)
+    environment = write_report(db, out, env=env, project=project, max_age=parse_age(max_age), wait=wait, tell=tell)
     say(f"Wrote {out} ({out.stat().st_size / 1e6:.1f} MB) for {environment.environment} ({environment.project}).")

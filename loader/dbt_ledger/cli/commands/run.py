@@ -6,10 +6,10 @@ from typing import Annotated
 import typer
 
 from dbt_ledger.cli.load_summary import conclude
-from dbt_ledger.cli.options import DEFAULT_DB, WRITE_WAIT_SECONDS, Db, Export, Keep, Label, Lineage, Wait
+from dbt_ledger.cli.options import DEFAULT_DB, WRITE_WAIT_SECONDS, Db, Export, Keep, LabelOption, Lineage, Wait
 from dbt_ledger.cli.output import tell, warn
-from dbt_ledger.loading import load_folders
-from dbt_ledger.running.guard import never_fatal, run_guarded
+from dbt_ledger.ingest.sources.run.guard import never_fatal, run_guarded
+from dbt_ledger.ingest.sources.run.loading import load_guarded
 
 app = typer.Typer()
 
@@ -18,23 +18,15 @@ app = typer.Typer()
 def run(
     command: Annotated[list[str], typer.Argument(metavar="-- COMMAND...", help="Such as: -- dbt build")],
     db: Db = DEFAULT_DB,
-    env: Label = None,
+    env: LabelOption = None,
     keep: Keep = None,
     wait: Wait = WRITE_WAIT_SECONDS,
     lineage: Lineage = True,
     export: Export = None,
 ) -> None:
     """Run a dbt command, load what it wrote, and exit with its code."""
-    exit_code, was_interrupted, unsaved = run_guarded(command, db, env, keep or (), warn)
+    guarded = run_guarded(command, db, env, keep or (), warn)
     with suppress(KeyboardInterrupt), never_fatal(warn):
-        # Whoever sent a signal wants us gone; what we leave pending is safe.
-        report = load_folders(
-            unsaved,
-            db=db,
-            keep=keep or (),
-            wait=0 if was_interrupted else wait,
-            lineage=lineage and not was_interrupted,
-        )
-        report.already_loaded.clear()  # Only what the command found in the target folder.
-        conclude(report, db, None if was_interrupted else export, wait, write=tell)
-    raise typer.Exit(exit_code)
+        report = load_guarded(guarded, db, keep or (), wait, lineage=lineage)
+        conclude(report, db, None if guarded.was_interrupted else export, wait, write=tell)
+    raise typer.Exit(guarded.exit_code)

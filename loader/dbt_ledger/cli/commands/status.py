@@ -7,14 +7,14 @@ import typer
 
 from dbt_ledger.cli.ages import parse_age
 from dbt_ledger.cli.options import DEFAULT_DB, DEFAULT_OLD_AFTER, READ_WAIT_SECONDS, Db, Env, OldAfter, Project, Wait
-from dbt_ledger.cli.output import say
-from dbt_ledger.cli.scope import announced_environment
+from dbt_ledger.cli.output import say, tell
 from dbt_ledger.store.connection import open_for_reading
+from dbt_ledger.store.environments import choose_environment
 
 app = typer.Typer()
 
 
-class Format(StrEnum):
+class StatusFormat(StrEnum):
     TEXT = "text"
     MARKDOWN = "markdown"
     JSON = "json"
@@ -23,8 +23,9 @@ class Format(StrEnum):
 @app.command(rich_help_panel="Ask")
 def status(
     output_format: Annotated[
-        Format, typer.Option("--format", help="markdown suits a chat message or a job summary, and json a script.")
-    ] = Format.TEXT,
+        StatusFormat,
+        typer.Option("--format", help="markdown suits a chat message or a job summary, and json a script."),
+    ] = StatusFormat.TEXT,
     show_all: Annotated[bool, typer.Option("--all", help="List everything, however long it gets.")] = False,
     max_age: OldAfter = DEFAULT_OLD_AFTER,
     db: Db = DEFAULT_DB,
@@ -33,17 +34,18 @@ def status(
     wait: Wait = READ_WAIT_SECONDS,
 ) -> None:
     """Say what is broken, why, since when, whom it hits and what got slower. For an exit code, use check."""
-    from dbt_ledger.status import rendering
-    from dbt_ledger.status.summary import summarise
+    from dbt_ledger.cli.status_text import print_text
+    from dbt_ledger.health import rendering
+    from dbt_ledger.health.summary import summarise
 
     limit = parse_age(max_age)
     with open_for_reading(db, wait) as ledger:
-        environment = announced_environment(ledger, env, project)
+        environment = choose_environment(ledger, env, project, tell)
         summary = summarise(ledger, environment, db, limit)
 
-    if output_format is Format.JSON:
+    if output_format is StatusFormat.JSON:
         say(rendering.as_json(summary))
-    elif output_format is Format.MARKDOWN:
+    elif output_format is StatusFormat.MARKDOWN:
         say(rendering.as_markdown(summary, show_all=show_all))
     else:
-        rendering.print_text(summary, show_all=show_all)
+        print_text(summary, show_all=show_all)

@@ -23,7 +23,7 @@ class Dialect(NamedTuple):
     has_json_arrow: bool = False  # `x -> 'key'`, which parses like a lambda
 
     def spell(self, identifier: exp.Expr) -> str:
-        """The name as the warehouse would store it."""
+        """Return the name as the warehouse would store it."""
         name = identifier.name
         if self.case in ("any", "exact") or identifier.args.get("quoted"):
             return name
@@ -76,5 +76,5 @@ _BY_ADAPTER = {
 
 
 def dialect_of(adapter_type: str | None) -> Dialect:
-    """An adapter that is not listed gets standard SQL."""
+    """Return the adapter's dialect, or standard SQL for one that is not listed."""
     return _BY_ADAPTER.get(adapter_type or "", Dialect(""))

@@ -83,7 +83,7 @@ def _column(node: exp.Column, scope: Scope) -> Field:
 
 
 def _is_date_part(node: exp.Column) -> bool:
-    """sqlglot takes the date part for a column in functions that it does not know well."""
+    """Tell whether a column is really a date part, which sqlglot misreads in functions that it barely knows."""
     return (
         isinstance(node.parent, (exp.Anonymous, exp.NextDay, exp.PreviousDay))
         and bool(_DATE_PART.fullmatch(node.name))
@@ -92,7 +92,7 @@ def _is_date_part(node: exp.Column) -> bool:
 
 
 def _word(node: exp.Var, scope: Scope) -> Field:
-    """And it takes a column for a date part in `date_trunc(grain, day)`."""
+    """Trace a bare word: sqlglot takes the column in `date_trunc(grain, day)` for a date part."""
     is_unit = node.arg_key == "unit" or isinstance(node.parent, exp.Extract)
     if is_unit and not _DATE_PART.fullmatch(node.name) and scope.knows(node.name):
         return scope.resolve([node.name])
@@ -100,7 +100,7 @@ def _word(node: exp.Var, scope: Scope) -> Field:
 
 
 def _by_position(node: exp.Expr, scope: Scope, relation: Relation | None = None) -> Field:
-    """`$1` or `#1`. Any other parameter is a session variable."""
+    """Trace `$1` or `#1`. Any other parameter is a session variable."""
     if not node.name.isdigit():
         return Field()
     return at_position(relation or scope.row, int(node.name))
@@ -113,7 +113,7 @@ def at_position(relation: Relation, position: int) -> Field:
 
 
 def name_argument(node: exp.Expr | None) -> exp.Expr | None:
-    """The argument of Snowflake's and Spark's `identifier(...)`."""
+    """Return the argument of Snowflake's and Spark's `identifier(...)`."""
     if isinstance(node, exp.Anonymous) and function_name(node) == "identifier":
         return next(iter(node.expressions), None)
     return node.this if isinstance(node, exp.DynamicIdentifier) else None
@@ -161,7 +161,7 @@ def _lambda(node: exp.Lambda, scope: Scope) -> Field:
 
 
 def _is_json_path(node: exp.Lambda, scope: Scope) -> bool:
-    """`f(payload -> 'key')` parses as a lambda."""
+    """Tell whether a lambda is really a JSON path, as in `f(payload -> 'key')`."""
     call = node.parent
     if scope.dialect.parser == "duckdb" and call:
         is_method = isinstance(call.parent, exp.Dot)
@@ -200,7 +200,7 @@ def _window(node: exp.Window, scope: Scope) -> Field:
 
 
 def _within_group(node: exp.WithinGroup, scope: Scope) -> Field | None:
-    """The order is the input of a percentile or a mode, but only the order of a list."""
+    """Trace `within group`. Its order is the input of a percentile or a mode, but only sorts a list."""
     function = evaluate(node.this, scope)
     if isinstance(node.this, (exp.GroupConcat, exp.ArrayAgg)) or "agg" in function_name(node.this):
         return None
@@ -234,7 +234,7 @@ def _exists(node: exp.Exists, scope: Scope) -> Field | None:
 
 
 def _in(node: exp.In, scope: Scope) -> Field | None:
-    """ClickHouse's `x in some_table`."""
+    """Trace `in`, including ClickHouse's `x in some_table`."""
     table = node.args.get("field")
     if not isinstance(table, exp.Column) or table.name.lower() not in scope.ctes or scope.knows(table.name):
         return None
@@ -257,7 +257,7 @@ def is_star(node: exp.Expr) -> bool:
 
 
 def expand(node: exp.Expr, scope: Scope) -> Relation:
-    """The columns that `*`, `t.*`, `struct.*` or `columns(...)` stands for."""
+    """Return the columns that `*`, `t.*`, `struct.*` or `columns(...)` stands for."""
     if isinstance(node, exp.Columns):
         return _matching_columns(node.this, scope)
     if isinstance(node, exp.Star):

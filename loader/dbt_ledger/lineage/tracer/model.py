@@ -45,7 +45,7 @@ def trace_sql(sql: str, adapter_type: str | None, model: Table, parents: Sequenc
 
 
 def _named_in_strings(query: exp.Expr, parents: list[Table]) -> Iterator[Inputs]:
-    """A function can read a table that it is given as text, as ClickHouse's `dictGet` does."""
+    """Find the parents that the SQL names in strings, as ClickHouse's `dictGet` does."""
     for parent in parents:
         if parent.relation_name and any(parent.relation_name in text.name for text in query.find_all(exp.Literal)):
             yield gap(f"it names {parent.unique_id} inside a string")

@@ -75,7 +75,7 @@ def _parts(table: Table) -> list[str]:
 
 
 def _cte_names(table: Table) -> set[str]:
-    """dbt names the CTE after the model's alias, or in older versions after its name."""
+    """Return the names that dbt may give an ephemeral model's CTE: its alias, or in older versions its name."""
     name_and_version = table.unique_id.lower().split(".")[2:]
     return {table.alias.lower(), "_".join(name_and_version), *name_and_version[:1]}
 

@@ -102,7 +102,7 @@ def _set_operation(node: exp.SetOperation, scope: Scope) -> Relation:
 
 
 def _by_name(top: Relation, bottom: Relation, step: exp.SetOperation) -> Relation:
-    """BigQuery can keep just the shared columns, those of the left side, or a list."""
+    """Unite two queries by column name. BigQuery can keep just the shared columns, the left side's, or a list."""
     both = stacked_by_name(top, bottom)
     if listed := step.args.get("on"):
         names = [column.name for column in listed]
@@ -208,7 +208,7 @@ def _select_entry(entry: exp.Expr, scope: Scope) -> Relation:
 
 
 def _gives_many_columns(entry: exp.Expr, scope: Scope) -> bool:
-    """`max(columns(*))`, `* like 'a%'` and `* apply(sum)`."""
+    """Tell whether an expression expands, as `max(columns(*))`, `* like 'a%'` and `* apply(sum)` do."""
     if scope.dialect.parser not in ("duckdb", "clickhouse"):
         return False
     return any(
@@ -219,7 +219,7 @@ def _gives_many_columns(entry: exp.Expr, scope: Scope) -> bool:
 
 
 def _define(name: str, definition: exp.Expr, scope: Scope) -> None:
-    """ClickHouse: an alias holds all through its query, except inside its own definition."""
+    """Register ClickHouse's aliases, which hold all through a query except inside their own definition."""
 
     @cache
     def read() -> Field:
@@ -246,7 +246,7 @@ def _grouping(group: exp.Expr, selected: Selected, scope: Scope) -> Inputs:
 
 
 def _having(having: exp.Expr, scope: Scope) -> Inputs:
-    """Inside an aggregate a name is first a column. Outside it is first an alias: a column there is a group key."""
+    """Trace `having`. Inside an aggregate a name is first a column; outside, first an alias."""
     aggregated = {column.name.lower() for call in having.find_all(exp.AggFunc) for column in call.find_all(exp.Column)}
     aliases = {name: alias for name, alias in scope.aliases.items() if name.lower() not in aggregated}
     if scope.dialect.aliases == "nowhere" and not scope.dialect.groups_by_alias_first:
@@ -255,7 +255,7 @@ def _having(having: exp.Expr, scope: Scope) -> Inputs:
 
 
 def _ordering(node: exp.Expr, selected: Selected, scope: Scope) -> Inputs:
-    """An order decides the rows only where some are cut off."""
+    """Trace `order by`, which decides the rows only where some are cut off."""
     args = node.args
     keys = {
         clause: [_sort_key(key, selected, scope) for key in args[clause].expressions]
@@ -269,7 +269,7 @@ def _ordering(node: exp.Expr, selected: Selected, scope: Scope) -> Inputs:
 
 
 def _sort_key(key: exp.Expr, selected: Selected, scope: Scope) -> Inputs:
-    """A key of `group by`, `order by` or `distinct on`, which may be a position in the select list."""
+    """Trace a key of `group by`, `order by` or `distinct on`, which may be a position in the select list."""
     if isinstance(key, exp.Ordered):
         key = key.this
         if not isinstance(key, exp.Column) and not scope.dialect.sorts_by_alias_first:

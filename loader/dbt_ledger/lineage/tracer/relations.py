@@ -79,7 +79,7 @@ class Relation:
         return any(rest.is_open for rest in self.rests)
 
     def find(self, name: str) -> list[Field]:
-        """The listed columns of this name. Case counts only where it tells two apart."""
+        """Return the listed columns of this name. Case counts only where it tells two apart."""
         found = self._by_name.get(name.lower(), [])
         return found if len(found) < 2 else [column for column in found if column.name == name] or found
 
@@ -87,7 +87,7 @@ class Relation:
         return [rest for rest in self.rests if rest.is_open == is_open and name.lower() not in rest.hidden]
 
     def whole(self) -> Field:
-        """All its columns as one value."""
+        """Return all its columns as one value."""
         unlisted = (
             Field("", rest.values | gap(unknown_columns(rest)) if rest.parent_id else rest.values, rest.keys)
             for rest in self.rests
@@ -129,7 +129,7 @@ def unknown_columns(rest: Rest) -> str:
 
 
 def opaque(reason: str) -> Relation:
-    """A relation of which nothing is known."""
+    """Return a relation of which nothing is known."""
     return Relation(rests=(Rest(None, gap(reason)),), filters=gap(reason))
 
 
@@ -145,7 +145,7 @@ def beside(left: Relation, right: Relation) -> Relation:
 
 
 def stacked(top: Relation, bottom: Relation) -> Relation:
-    """A union by position."""
+    """Unite relations by the position of their columns."""
     both = beside(top, bottom)
     if top.is_open or bottom.is_open or len(top.columns) != len(bottom.columns):
         unknown = next((unknown_columns(rest) for rest in both.rests if rest.is_open), None)

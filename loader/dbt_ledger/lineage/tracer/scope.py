@@ -55,7 +55,7 @@ class Scope:
             scope = scope.outer
 
     def binding(self, names: list[str], value: Field) -> "Scope":
-        """The scope inside a lambda."""
+        """Return the scope inside a lambda."""
         return replace(self, definitions=self.definitions | {self.dialect.key(name): lambda: value for name in names})
 
     def source(self, name: str) -> Relation | None:
@@ -113,7 +113,7 @@ class Scope:
         return self._unlisted(self.row, name).doubted(f"{name} could belong to a subquery or to the query around it")
 
     def _listed(self, name: str) -> Field | None:
-        """What the name means in this query itself, if anything known has it."""
+        """Return what the name means in this query itself, if anything known has it."""
         key = self.dialect.key(name)
         if key in self.definitions:
             return self.definitions[key]()

@@ -80,7 +80,7 @@ def _join(left: Relation, right: Relation, join: exp.Join, scope: Scope) -> Rela
 
 
 def _array_join(row: Relation, join: exp.Join, scope: Scope) -> Relation:
-    """ClickHouse: each array gives a new column if it has an alias, else its elements take its place."""
+    """Apply ClickHouse's `array join`: an array with an alias gives a new column, else its elements replace it."""
     for array in (join.this, *join.expressions):
         found = merge([evaluate(array.unalias(), scope)], array.alias_or_name)
         if array.alias:
@@ -142,7 +142,7 @@ def _source(node: exp.Expr, scope: Scope) -> Relation:
 
 
 def derived(relation: Relation, names: list[str], scope: Scope) -> Relation:
-    """A query's result as a table."""
+    """Return a query's result as a table."""
     relation = relation.renamed(names)
     if relation.is_open and not all(column.name for column in relation.columns):
         # The warehouse makes up a name, which must not be taken for one of the unlisted columns.
@@ -161,14 +161,14 @@ def derived(relation: Relation, names: list[str], scope: Scope) -> Relation:
 
 
 def _is_outer_array(table: exp.Table, scope: Scope) -> bool:
-    """BigQuery's `(select ... from t.items)`, where t is a table of the query around it."""
+    """Tell whether a table is an array of the outer query, as in BigQuery's `(select ... from t.items)`."""
     parts = [part.name for part in table.parts]
     is_path = scope.dialect.parser == "bigquery" and len(parts) > 1 and scope.source(parts[0]) is not None
     return is_path and not scope.tracing.parents.match(parts)
 
 
 def _is_join(node: exp.Expr) -> bool:
-    """Whether parentheses hold tables, not a query."""
+    """Tell whether parentheses hold tables, not a query."""
     while isinstance(node, exp.Subquery) and not (node.alias or node.args.get("joins")):
         node = node.this
     return isinstance(node, (exp.Table, exp.Subquery))

@@ -1,0 +1,1 @@
+"""Turn the bytes of dbt's artifacts into masked rows. Pure functions, with no database."""

@@ -1,0 +1,46 @@
+"""Read dbt's options from the words of a command, whatever wraps dbt in it."""
+
+import re
+from itertools import pairwise
+from pathlib import PurePath
+
+_COMMANDS = {
+    **{
+        name: name
+        for name in ("build", "run", "test", "seed", "snapshot", "retry", "clone", "compile", "show", "parse")
+    },
+    **{name: name for name in ("freshness", "run-operation", "deps", "debug", "clean", "list")},
+    "docs": "generate",
+    "source": "freshness",
+    "ls": "list",
+}
+
+
+def dbt_words(argv: list[str]) -> list[str]:
+    """Return the words after dbt's own name, so that the `run` of `uv run dbt build` is not taken for dbt's."""
+    names = [PurePath(word).stem for word in argv]
+    programs = [
+        i for i, name in enumerate(names) if name in ("dbt", "dbtf") and PurePath(argv[i]).suffix in ("", ".exe")
+    ]
+    if programs:
+        return argv[programs[0] + 1 :]
+    # A wrapper is taken to hand its arguments on, but its short flags are its own: `docker run -t` names no target.
+    return [word for word in argv[1:] if not re.fullmatch(r"-\w", word)]
+
+
+def dbt_command(command_line: str) -> str | None:
+    """Return the command, by the name that dbt gives it in `args.which`."""
+    words = dbt_words([word.strip("'\"") for word in command_line.split()])
+    # The one value of a global option that is also a command: `--log-level debug`.
+    named = (word for previous, word in pairwise(["", *words]) if not previous.startswith("--log-level"))
+    return next((_COMMANDS[word] for word in named if word in _COMMANDS), None)
+
+
+def option(words: list[str], *names: str) -> str | None:
+    """Return the option's last value, given as `--name value` or `--name=value`."""
+    value = None
+    for word, following in zip(words, [*words[1:], None], strict=False):
+        name, equals, attached = word.partition("=")
+        if name in names:
+            value = attached if equals else following
+    return value

@@ -1,0 +1,28 @@
+"""Print a status summary in the terminal."""
+
+from rich.text import Text
+
+from dbt_ledger.cli.output import console, say
+from dbt_ledger.health.rendering import entries, plain
+from dbt_ledger.health.summary import Summary, describe_job
+
+_MARGIN = 10
+
+_COLOURS = {"failure": "red", "warning": "yellow", "note": "cyan", "success": "green"}
+
+
+def print_text(summary: Summary, *, show_all: bool = False) -> None:
+    terminal = console()
+    title = plain([f"{summary.project}, {summary.environment}: {summary.headline}"])
+    terminal.print(Text(title, style=f"bold {_COLOURS[summary.outcome]}"))
+    if summary.last_job:
+        terminal.print(plain(describe_job(summary.last_job)))
+    if summary.concerns:
+        say()
+    for severity, label, (first, *details) in entries(summary.concerns, show_all=show_all):
+        margin = Text(f"{label.upper():<{_MARGIN}}", style=f"bold {_COLOURS[severity]}")
+        for line in (Text(plain(first)), *(Text(plain(detail), style="dim") for detail in details)):
+            for piece in line.wrap(terminal, max(terminal.width - _MARGIN, 20)):
+                piece.rstrip()
+                terminal.print(Text.assemble(margin, piece), soft_wrap=True)
+                margin = Text(" " * _MARGIN)

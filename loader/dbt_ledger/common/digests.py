@@ -1,0 +1,20 @@
+"""Digests that identify content without revealing it."""
+
+import hashlib
+from collections.abc import Callable
+
+from msgspec import Raw
+
+Digest = Callable[[bytes | Raw], str]
+
+
+def keyed_digest(key: bytes) -> Digest:
+    """Return a digest function with the ledger's own key, so that a secret cannot be looked up by its digest."""
+    keyed = hashlib.sha256(key).copy
+
+    def digest(data: bytes | Raw) -> str:
+        state = keyed()
+        state.update(data)
+        return state.hexdigest()[:32]
+
+    return digest

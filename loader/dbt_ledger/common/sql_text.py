@@ -1,0 +1,24 @@
+"""Put values and names into SQL."""
+
+from collections.abc import Iterable
+from typing import Any
+
+from dbt_ledger.common.json_output import to_json
+
+
+def quoted_text(text: str) -> str:
+    return "'" + text.replace("'", "''") + "'"
+
+
+def quoted_name(name: str) -> str:
+    return '"' + name.replace('"', '""') + '"'
+
+
+def json_array(values: Iterable[Any]) -> str:
+    """Pass many values as one parameter, for `unnested`. List parameters are far slower."""
+    return to_json(list(values)).decode()
+
+
+def unnested(column_type: str) -> str:
+    """Return the SQL that turns a `json_array` parameter into a column."""
+    return f"""unnest(from_json(?, '["{column_type.replace("JSON", "VARCHAR")}"]'))"""

@@ -1,0 +1,10 @@
+"""Make text safe to print."""
+
+import re
+
+_CONTROL = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f\ud800-\udfff]")
+
+
+def printable(text: str) -> str:
+    """Replace control characters, so that text from artifacts cannot drive the terminal."""
+    return _CONTROL.sub("\ufffd", text.replace("\r\n", "\n"))

@@ -1,0 +1,1 @@
+"""Compare states of a project: `ls`, `state` and `diff`."""

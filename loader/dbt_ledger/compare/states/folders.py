@@ -1,0 +1,59 @@
+"""Read a state from a target folder without loading it. Its secrets are masked as a load would mask them."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from pathlib import Path
+
+from dbt_ledger.artifacts.flatten.definitions import flatten_definition
+from dbt_ledger.artifacts.flatten.header import secrets_of
+from dbt_ledger.artifacts.flatten.manifest import Entry, macros_in, survey
+from dbt_ledger.artifacts.flatten.run_results import read_results
+from dbt_ledger.artifacts.reading.artifact import Artifact, Kind, read_artifact
+from dbt_ledger.artifacts.reading.json_text import naming_faults
+from dbt_ledger.artifacts.secrets.masking import Masker
+from dbt_ledger.artifacts.secrets.settings import secrets_in_environment
+from dbt_ledger.common.digests import Digest
+from dbt_ledger.common.errors import BadArtifactError, LedgerError
+from dbt_ledger.compare.states.state import State, StoredEntry, assemble
+from dbt_ledger.ingest.files import File
+
+
+def folder_state(path: Path, digest: Digest) -> State:
+    """Read the state in a folder that holds a manifest, or in the manifest itself."""
+    secrets = secrets_in_environment(())
+    # Only the results name the values of --vars. A state is of use without them.
+    with suppress(LedgerError), _reading(_folder(path), "run_results") as results:
+        secrets |= secrets_of(results, ())
+    with _reading(path, "manifest") as artifact:
+        masker = Masker(secrets | secrets_of(artifact, ()))
+        entries = (_stored(entry, masker, digest) for entry in survey(artifact, digest).entries)
+        return assemble(str(path), {"metadata": artifact.metadata}, entries, None)
+
+
+def folder_statuses(path: Path) -> dict[str, str]:
+    with _reading(_folder(path), "run_results") as artifact:
+        return {result.unique_id: str(result.status).lower() for result in read_results(artifact)[0]}
+
+
+def _folder(path: Path) -> Path:
+    return path if path.is_dir() else path.parent
+
+
+@contextmanager
+def _reading(path: Path, kind: Kind) -> Iterator[Artifact]:
+    choices = [path / f"{kind}.json", path / f"{kind}.json.gz"] if path.is_dir() else [path]
+    if not (file := next((choice for choice in choices if choice.is_file()), None)):
+        raise LedgerError(f"There is no {choices[0]}.")
+    try:
+        with naming_faults():
+            artifact = read_artifact(File(str(file), file.stat().st_size, file.read_bytes).read())
+            if artifact.kind != kind:
+                raise BadArtifactError(f"it is dbt's {artifact.kind}, not its {kind}")
+            yield artifact
+    except BadArtifactError as error:
+        raise LedgerError(f"{file}: {error}") from error
+
+
+def _stored(entry: Entry, masker: Masker, digest: Digest) -> StoredEntry:
+    row = flatten_definition(entry, masker, digest).row | {"macros": entry.macros and macros_in(entry.macros)}
+    return StoredEntry._make(row[field] for field in StoredEntry._fields)

@@ -1,1 +1,0 @@
-"""Find artifacts: paths and archives in, folders of unread files out."""

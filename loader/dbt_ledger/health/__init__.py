@@ -1,0 +1,1 @@
+"""Word what is wrong, for `status` and `check`. The views decide what that is."""

@@ -1,0 +1,1 @@
+"""Load artifacts: one loop, in loop.py, fed by the modules of sources/."""

@@ -1,0 +1,178 @@
+"""Flatten one artifact, and hand the store its row of `_ledger.files` and the rows of its kind."""
+
+from collections import defaultdict
+from collections.abc import Callable, Collection
+from dataclasses import dataclass, field
+from datetime import UTC, datetime
+from typing import NamedTuple
+
+from dbt_ledger.artifacts.flatten import catalog, manifest, run_results, sources
+from dbt_ledger.artifacts.flatten.header import header, other_sections, packages_of
+from dbt_ledger.artifacts.flatten.placement import Placed, placed_at, placement
+from dbt_ledger.artifacts.flatten.values import signature
+from dbt_ledger.artifacts.reading.artifact import Artifact
+from dbt_ledger.artifacts.reading.json_text import naming_faults
+from dbt_ledger.artifacts.rows import Row
+from dbt_ledger.artifacts.secrets.masking import Masker
+from dbt_ledger.common.errors import BadArtifactError
+from dbt_ledger.common.json_output import to_json
+from dbt_ledger.ingest.manifest_loader import own_secrets, store_code, store_entries
+from dbt_ledger.store.files import delete_rows_of, find_by_content
+from dbt_ledger.store.ledger import Ledger
+from dbt_ledger.store.shared_rows import intern_nodes, store_column_lists, store_once
+
+
+class Stored(NamedTuple):
+    file_id: int
+    is_new: bool
+
+
+class _Content(NamedTuple):
+    """What must be known of a file to tell whether the ledger has it, and how to store it if not."""
+
+    entries: Collection[str]
+    store: Callable[[int], Row | None]
+    known_sections: Collection[str]
+    packages: list[str]
+    placed: Collection[Placed] = ()
+    project_name: str | None = None
+    compiled_count: int = 0
+    first_work_at: datetime | None = None
+
+
+@dataclass
+class FileLoader:
+    """Stores the files of one folder, within the caller's transaction."""
+
+    ledger: Ledger
+    masker: Masker
+    keep: Collection[str]
+    # The secrets that definitions name themselves, which their results may repeat.
+    nodes_by_secrets: defaultdict[frozenset[str], set[int]]
+    # By dbt's invocation id: the manifest just stored, and its definitions, for the results beside it.
+    _manifests: dict[str, tuple[int, dict[str, int]]] = field(default_factory=dict)
+
+    def store(self, artifact: Artifact) -> Stored:
+        with naming_faults():
+            content = self._content(artifact)
+            row = header(artifact, self.masker, self.keep, content.first_work_at) | {
+                "signature": signature(content.entries),
+                "entry_count": len(content.entries),
+                "compiled_count": content.compiled_count,
+            }
+            if file_id := find_by_content(self.ledger, row):
+                return Stored(file_id, is_new=False)
+            file_id = self.ledger.next_id("files")
+            row |= {
+                "file_id": file_id,
+                "project_name": content.project_name,
+                "packages": content.packages,
+                "extra": other_sections(artifact, content.known_sections, self.masker),
+                "loaded_at": datetime.now(UTC),
+                "is_forgotten": False,
+            }
+        try:
+            with naming_faults():
+                row["placement_id"] = self._store_placement(content)
+                row |= content.store(file_id) or {}
+        except BadArtifactError:
+            # The transaction holds other files too, so it cannot be rolled back.
+            delete_rows_of(self.ledger, [file_id])
+            raise
+        self.ledger.insert("files", [row])
+        return Stored(file_id, is_new=True)
+
+    def _store_placement(self, content: _Content) -> int | None:
+        root_package = content.project_name or next(iter(content.packages), None)
+        if (row := placement(content.placed, root_package, self.masker, self.ledger.digest)) is None:
+            return None
+        digest = self.ledger.digest(to_json(row))
+        return store_once(self.ledger, "placements", {digest: row}, lambda row: row)[digest]
+
+    def _content(self, artifact: Artifact) -> _Content:
+        match artifact.kind:
+            case "manifest":
+                return self._manifest(artifact)
+            case "run_results":
+                return self._run_results(artifact)
+            case "catalog":
+                return self._catalog(artifact)
+            case "sources" | "freshness":
+                return self._sources(artifact)
+            case "command":
+                packages = artifact.section("packages", list[str]) or []
+                return _Content(packages, lambda _: None, ("args", "packages"), packages)
+
+    def _manifest(self, artifact: Artifact) -> _Content:
+        entries, placed, packages, project_name = manifest.survey(artifact, self.ledger.digest)
+
+        def store(file_id: int) -> None:
+            definition_ids = store_entries(self.ledger, file_id, entries, self.masker)
+            for secrets, node_ids in own_secrets(self.ledger, entries, definition_ids).items():
+                self.nodes_by_secrets[secrets].update(node_ids)
+            if dbt_id := artifact.metadata.get("invocation_id"):
+                self._manifests[dbt_id] = file_id, definition_ids
+
+        compiled_count = sum(entry.compiled_code is not None for entry in entries)
+        unique_ids = [entry.unique_id for entry in entries]
+        return _Content(unique_ids, store, manifest.KNOWN_SECTIONS, packages, placed, project_name, compiled_count)
+
+    def _run_results(self, artifact: Artifact) -> _Content:
+        results, extras = run_results.read_results(artifact)
+
+        def store(file_id: int) -> Row:
+            dbt_id = artifact.metadata.get("invocation_id", "")
+            manifest_file_id, definition_ids = self._manifests.get(dbt_id, (None, {}))
+            node_ids = intern_nodes(self.ledger, (result.unique_id for result in results))
+            code_ids = store_code(self.ledger, list(map(run_results.compiled_code_of, results)), lambda _: self.masker)
+            flattened = run_results.result_rows(results, extras, self.masker)
+            rows = (
+                (file_id, node_ids[result.unique_id], definition_ids.get(result.unique_id), code_id, *row)
+                for result, code_id, row in zip(results, code_ids, flattened, strict=True)
+            )
+            names = ("file_id", "node_id", "definition_id", "code_id", *run_results.RESULT_FIELDS)
+            self.ledger.insert_tuples("results", names, rows)
+            return {"linked_file_id": manifest_file_id}
+
+        return _Content(
+            [f"{result.unique_id} {result.status}" for result in results],
+            store,
+            run_results.KNOWN_SECTIONS,
+            packages_of(result.unique_id for result in results),
+            [placed_at(result.unique_id, result.relation_name) for result in results if result.relation_name],
+            first_work_at=run_results.first_work_at(results),
+        )
+
+    def _catalog(self, artifact: Artifact) -> _Content:
+        entries = catalog.catalog_entries(artifact, self.masker)
+        unique_ids = [entry.placed.unique_id for entry in entries]
+
+        def store(file_id: int) -> None:
+            node_ids = intern_nodes(self.ledger, unique_ids)
+            digests = [self.ledger.digest(entry.columns) for entry in entries]
+            list_ids = store_column_lists(
+                self.ledger,
+                dict(zip(digests, entries, strict=True)),
+                lambda entry: catalog.catalog_columns(entry, self.masker),
+            )
+            rows = [
+                entry.row | {"file_id": file_id, "node_id": node_ids[unique_id], "column_list_id": list_ids[digest]}
+                for entry, unique_id, digest in zip(entries, unique_ids, digests, strict=True)
+            ]
+            self.ledger.insert("catalog_entries", rows)
+
+        placed = [entry.placed for entry in entries]
+        return _Content(unique_ids, store, catalog.KNOWN_SECTIONS, packages_of(unique_ids), placed)
+
+    def _sources(self, artifact: Artifact) -> _Content:
+        rows = sources.freshness_rows(artifact, self.masker)
+
+        def store(file_id: int) -> None:
+            node_ids = intern_nodes(self.ledger, rows)
+            self.ledger.insert(
+                "freshness_results",
+                [row | {"file_id": file_id, "node_id": node_ids[unique_id]} for unique_id, row in rows.items()],
+            )
+
+        entries = [f"{unique_id} {row['status']}" for unique_id, row in rows.items()]
+        return _Content(entries, store, sources.KNOWN_SECTIONS, packages_of(rows))

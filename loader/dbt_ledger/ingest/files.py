@@ -1,0 +1,135 @@
+"""The files and folders that every source yields, and the file names worth reading."""
+
+from collections.abc import Callable, Collection, Iterable, Sequence
+from contextlib import suppress
+from dataclasses import dataclass, field
+from pathlib import PurePosixPath
+from typing import IO, NamedTuple
+
+from dbt_ledger.artifacts.reading.artifact import read_metadata
+from dbt_ledger.artifacts.reading.json_text import check_size
+from dbt_ledger.common.errors import BadArtifactError
+
+STANDARD_NAMES = ("manifest.json", "run_results.json", "catalog.json", "sources.json")
+PENDING_SUFFIX = ".pending"
+_ARCHIVE_SUFFIXES = (".zip", ".tar", ".tar.gz", ".tgz", ".tar.xz")
+# Installed packages ship artifacts of their own, which are not the user's history.
+_FOREIGN_FOLDERS = frozenset(
+    {"dbt_packages", "dbt_modules", "dbt_internal_packages", "node_modules", "site-packages", ".git"}
+)
+
+
+@dataclass(frozen=True)
+class File:
+    """A file that may be an artifact."""
+
+    path: str
+    size: int
+    fetch: Callable[[], bytes]
+    is_named_by_user: bool = False
+    # Set for a remote file. It changes whenever the content does.
+    version: str | None = None
+
+    @property
+    def name(self) -> str:
+        return PurePosixPath(self.path.replace("\\", "/")).name
+
+    @property
+    def must_be_artifact(self) -> bool:
+        return self.is_named_by_user or self.name.lower().removesuffix(".gz") in STANDARD_NAMES
+
+    def read(self) -> bytes:
+        check_size(self.size)
+        try:
+            return self.fetch()
+        except OSError as error:
+            raise BadArtifactError(error.strerror or str(error)) from error
+
+
+class ListedFile(NamedTuple):
+    """A file as a tree lists it, be that on this machine or in an object store."""
+
+    file: File
+    # The same however the file was reached.
+    folder_location: str
+    open: Callable[[], IO[bytes]]
+
+
+class FoundFile(NamedTuple):
+    """A file that is in the ledger."""
+
+    path: str
+    file_id: int
+    is_new: bool
+
+
+@dataclass(frozen=True)
+class Folder:
+    """Files that lay side by side. They are stored together."""
+
+    location: str
+    files: list[File]
+    # Results beside a file that was named alone: read for their secrets, not stored.
+    neighbours: list[File] = field(default_factory=list)
+    # Files of the folder that were not downloaded, since the ledger has them. They share its label.
+    known: Sequence[FoundFile] = ()
+    label: str | None = None
+    # All the files come from the command that the label names, so none is another environment's leftover.
+    is_one_command: bool = False
+    keep: Collection[str] = ()
+    secrets: Collection[str] = ()
+
+
+class Refusal(NamedTuple):
+    """A file that was not stored, and why."""
+
+    path: str
+    cause: str
+
+
+@dataclass
+class FolderOutcome:
+    """What became of a folder's files."""
+
+    files: list[FoundFile] = field(default_factory=list)
+    refusals: list[Refusal] = field(default_factory=list)
+    warnings: list[str] = field(default_factory=list)
+    # All that were known when it was stored.
+    secrets: Collection[str] = ()
+
+
+def invocation_ids(files: Iterable[File]) -> list[str]:
+    """Return the ids that dbt wrote in these files, oldest first."""
+    written = []
+    for file in files:
+        with suppress(BadArtifactError):  # The load refuses it by name.
+            metadata = read_metadata(file.read())
+            written.append((str(metadata.get("generated_at")), str(metadata.get("invocation_id") or "")))
+    return list(dict.fromkeys(invocation_id for _, invocation_id in sorted(written) if invocation_id))
+
+
+def is_json(name: str) -> bool:
+    return name.lower().endswith((".json", ".json.gz"))
+
+
+def is_archive(name: str) -> bool:
+    return name.lower().endswith(_ARCHIVE_SUFFIXES)
+
+
+def is_wanted(path: PurePosixPath) -> bool:
+    """Tell whether a file is worth reading, by its path below the folder or archive that the user named."""
+    is_macos_metadata = path.name.startswith("._")
+    return (
+        (is_json(path.name) or is_archive(path.name))
+        and not is_macos_metadata
+        and not any(map(is_passed_over, path.parent.parts))
+    )
+
+
+def names_secrets(name: str) -> bool:
+    """Tell whether a file may name secret --vars, whose values the manifest beside it holds."""
+    return name.startswith(("run_results", "command"))
+
+
+def is_passed_over(folder_name: str) -> bool:
+    return folder_name in _FOREIGN_FOLDERS or folder_name.endswith(PENDING_SUFFIX)

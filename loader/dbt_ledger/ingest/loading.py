@@ -1,0 +1,56 @@
+"""`load`: find artifacts under paths and URLs, and load them."""
+
+import os
+from collections.abc import Collection
+from pathlib import Path
+
+from dbt_ledger.common.buckets import is_url
+from dbt_ledger.common.options import WRITE_WAIT_SECONDS, Location, ledger_location
+from dbt_ledger.ingest.files import Refusal
+from dbt_ledger.ingest.load_report import LoadError, LoadReport
+from dbt_ledger.ingest.loop import load_from
+from dbt_ledger.ingest.source import Progress, Source
+from dbt_ledger.ingest.sources import buckets
+from dbt_ledger.ingest.sources import paths as local_paths
+from dbt_ledger.ingest.sources.buckets import BucketSource
+from dbt_ledger.ingest.sources.listing import find
+from dbt_ledger.ingest.sources.local import LocalSource
+from dbt_ledger.ingest.sources.pending.folder import waiting
+from dbt_ledger.ingest.sources.target_folder import target_folder
+from dbt_ledger.lineage.after_change import trace_lineage
+
+
+def load(
+    *paths: Location,
+    db: Location | None = None,
+    env: str | None = None,
+    keep: Collection[str] = (),
+    wait: float = WRITE_WAIT_SECONDS,
+    lineage: bool = True,
+    progress: Progress | None = None,
+) -> LoadReport:
+    """Load the artifacts under each path or object store URL, or those in dbt's target folder.
+
+    If any input is refused, the rest is loaded and `LoadError` is raised. Any other failure is a `LedgerError`.
+    """
+    db = ledger_location(db)
+    roots = [os.fspath(path) for path in paths] or [str(target_folder())]
+    near = find([root for root in roots if not is_url(root) and (paths or Path(root).exists())], local_paths)
+    far = find(filter(is_url, roots), buckets)
+    refusals = [item for item in near + far if isinstance(item, Refusal)]
+    report = LoadReport(refused=refusals)
+    # A mistyped path should not leave an empty ledger behind.
+    if len(refusals) < len(near + far) or waiting(db):
+        sources: list[Source] = (
+            [LocalSource(near, db, label=env, keep=keep, progress=progress)] if near or not far else []
+        )
+        if far:
+            sources.append(BucketSource(far, db, wait, label=env, keep=keep, progress=progress))
+        report = load_from(*sources, db=db, keep=keep, wait=wait, label=env)
+        if lineage:
+            report.warnings += trace_lineage(db, wait)
+    if not (report.added or report.already_loaded or report.forgotten or report.refused):
+        report.refused += [Refusal(root, "no dbt artifact found") for root in roots]
+    if report.refused:
+        raise LoadError(report)
+    return report

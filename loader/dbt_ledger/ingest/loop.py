@@ -1,0 +1,123 @@
+"""The load loop: gather a batch with the ledger closed, then store and settle it in one transaction."""
+
+import time
+from collections.abc import Collection, Iterator
+from functools import partial
+
+from dbt_ledger.artifacts.secrets.settings import secrets_in_environment
+from dbt_ledger.common.collector import collector_paused
+from dbt_ledger.common.errors import LedgerBusyError, LedgerError
+from dbt_ledger.ingest.files import Folder, FolderOutcome
+from dbt_ledger.ingest.folder_loader import FolderLoader
+from dbt_ledger.ingest.load_report import LoadReport
+from dbt_ledger.ingest.receipt import describe_load
+from dbt_ledger.ingest.source import Arrival, Source
+from dbt_ledger.ingest.sources.pending.source import PendingSource
+from dbt_ledger.store.connection import STORAGE_FAULTS, open_for_writing
+from dbt_ledger.store.ledger import Ledger
+from dbt_ledger.store.settling.settle import settle
+
+# They bound the memory that a batch takes, and the work that an interruption loses.
+BATCH_BYTES = 512 * 2**20
+BATCH_SECONDS = 60
+
+_Batch = list[tuple[Source, Arrival]]
+
+
+def load_from(
+    *sources: Source, db: str, keep: Collection[str] = (), wait: float, label: str | None = None
+) -> LoadReport:
+    """Load the pending folder, then these sources. `label` is the one that the user asked for, if any."""
+    loop = _Loop([PendingSource(db), *sources], secrets_in_environment(keep))
+    try:
+        for is_last in loop.gather():
+            with collector_paused(), open_for_writing(db, wait, create=True) as ledger:
+                loop.store(ledger)
+                if is_last:
+                    report = describe_load(ledger, loop.outcomes, label)
+    except LedgerBusyError as error:
+        raise type(error)("\n".join([str(error), *loop.abandon()])) from error
+    except LedgerError:
+        raise
+    except Exception:
+        loop.abandon()
+        raise
+    return report
+
+
+class _Loop:
+    def __init__(self, sources: list[Source], secrets: Collection[str]) -> None:
+        self._sources = sources
+        self._secrets = secrets
+        self._swept: Collection[str] = ()
+        self._batch: _Batch = []
+        self.outcomes: list[FolderOutcome] = []
+
+    def gather(self) -> Iterator[bool]:
+        """Pause whenever a batch is ready to store, yielding whether it is the last. The last may be empty."""
+        size, started = 0, time.monotonic()
+        for source in self._sources:
+            if source.is_remote and self._batch:
+                yield False
+                size, started = 0, time.monotonic()
+            for folder in source.folders():
+                self._batch.append((source, folder))
+                size += (
+                    sum(file.size for file in (*folder.files, *folder.neighbours)) if isinstance(folder, Folder) else 0
+                )
+                if size >= BATCH_BYTES or time.monotonic() - started >= BATCH_SECONDS:
+                    yield False
+                    size, started = 0, time.monotonic()
+        yield True
+
+    def store(self, ledger: Ledger) -> None:
+        """Commit the batch. After a fault of ours, commit its folders one by one, so that one holds up no other."""
+        try:
+            self._commit(ledger, len(self._batch))
+        except (LedgerError, *STORAGE_FAULTS):
+            raise
+        except Exception:
+            if not self._batch:
+                raise
+            while self._batch:
+                self._commit_first(ledger)
+
+    def abandon(self) -> list[str]:
+        return [
+            line
+            for source in self._sources
+            for line in source.on_abandoned([folder for owner, folder in self._batch if owner is source])
+        ]
+
+    def _commit_first(self, ledger: Ledger) -> None:
+        try:
+            self._commit(ledger, 1)
+        except (LedgerError, *STORAGE_FAULTS):
+            raise
+        except Exception as error:
+            source, folder = self._batch[0]
+            self.outcomes.append(source.on_fault(folder, error))
+            del self._batch[0]
+
+    def _commit(self, ledger: Ledger, count: int) -> None:
+        batch = self._batch[:count]
+        loader, outcomes = ledger.write(partial(self._store_and_settle, ledger, batch))
+        del self._batch[:count]
+        self._secrets, self._swept = loader.secrets, loader.swept
+        self.outcomes += outcomes
+        for source in self._sources:
+            stored = [
+                (folder, outcome) for (owner, folder), outcome in zip(batch, outcomes, strict=True) if owner is source
+            ]
+            source.on_committed(ledger, stored)
+
+    def _store_and_settle(self, ledger: Ledger, batch: _Batch) -> tuple[FolderLoader, list[FolderOutcome]]:
+        loader, outcomes = FolderLoader(ledger, self._secrets, self._swept), []
+        for source, folder in batch:
+            source.on_storing(folder)
+            outcomes.append(loader.store(folder))
+        loader.sweep()
+        if loader.has_changed_evidence:
+            ledger.forget_ids()  # Settling is the peak of a load's memory.
+            settle(ledger)
+        return loader, outcomes

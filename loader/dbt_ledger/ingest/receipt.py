@@ -1,0 +1,77 @@
+"""Tell what a load's files turned out to be, once the ledger is settled."""
+
+from dbt_ledger.common.sql_text import json_array, unnested
+from dbt_ledger.ingest.files import FolderOutcome
+from dbt_ledger.ingest.load_report import LoadedFile, LoadReport
+from dbt_ledger.store.ledger import Ledger
+
+_OVERWRITING_COMMANDS = {"generate": "dbt docs generate", "compile": "dbt compile"}
+
+
+def describe_load(ledger: Ledger, outcomes: list[FolderOutcome], label: str | None) -> LoadReport:
+    found = [file for outcome in outcomes for file in outcome.files]
+    report = LoadReport(
+        refused=[refusal for outcome in outcomes for refusal in outcome.refusals],
+        warnings=[warning for outcome in outcomes for warning in outcome.warnings],
+    )
+    rows = ledger.rows(
+        f"""
+        select file_id, kind, entry_count, invocation_id, project, environment, owners.command, owners.started_at
+        from (select unnest(file_ids) as file_id, * from _ledger.invocations) as owners
+        inner join _ledger.files using (file_id)
+        where file_id in (select {unnested("INTEGER")})
+        """,
+        [json_array(file.file_id for file in found)],
+    )
+    facts = {row[0]: row[1:] for row in rows}
+    for path, file_id, is_new in found:
+        if file_id in facts:
+            (report.added if is_new else report.already_loaded).append(LoadedFile(path, *facts[file_id]))
+        else:
+            report.forgotten.append(path)
+    files = report.added + report.already_loaded
+    report.warnings += filter(None, [_overwritten_results(ledger, files), _label_not_applied(files, label)])
+    return report
+
+
+def _overwritten_results(ledger: Ledger, files: list[LoadedFile]) -> str | None:
+    results = [file for file in files if file.kind == "run_results"]
+    if not results or any(file.command not in _OVERWRITING_COMMANDS for file in results):
+        return None
+    if _follows_a_loaded_execution(ledger, results[-1].invocation_id):
+        return None
+    return (
+        f"The only results found are from `{_OVERWRITING_COMMANDS[results[-1].command or '']}`, which runs nothing: "
+        "the results of any build before it were overwritten. To keep them, load right after the build, "
+        "or run it as `dbt-ledger run -- dbt build`."
+    )
+
+
+def _follows_a_loaded_execution(ledger: Ledger, invocation_id: str) -> bool:
+    """Tell whether the build just before this invocation was loaded, so that nothing was lost."""
+    return bool(
+        ledger.value(
+            """
+            with located as (
+                select timeline.*, folder_id
+                from _ledger.timeline inner join _ledger.sightings on sightings.file_id = timeline.results_file_id
+            )
+            select 1 from located as this inner join located as earlier using (environment_id, folder_id)
+            where this.invocation_id = ? and earlier.is_execution
+                and earlier.finished_at between this.started_at - interval 1 hour and this.started_at
+            limit 1
+            """,
+            [invocation_id],
+        )
+    )
+
+
+def _label_not_applied(files: list[LoadedFile], label: str | None) -> str | None:
+    others = {file.invocation_id: file.environment for file in files if file.environment != label}
+    if not label or not others:
+        return None
+    return (
+        f"Not labelled {label}: {len(others)} of the invocations found, "
+        f"which stay in {', '.join(sorted({*others.values()}))}. "
+        "They build elsewhere, or had a label already; `dbt-ledger label` corrects one."
+    )

@@ -1,0 +1,33 @@
+"""What the load loop asks of a place that artifacts come from."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Iterator
+
+from dbt_ledger.ingest.files import Folder, FolderOutcome, Refusal
+from dbt_ledger.store.ledger import Ledger
+
+Progress = Callable[[int, int], None]
+Arrival = Folder | Refusal
+
+
+class Source(ABC):
+    # What is already at hand is committed before a remote source is asked for anything.
+    is_remote = False
+
+    @abstractmethod
+    def folders(self) -> Iterator[Arrival]:
+        """Yield folders to store. The ledger is closed meanwhile."""
+
+    def on_storing(self, folder: Arrival) -> None:  # noqa: B027 (optional)
+        """Called as the loop turns to a folder."""
+
+    def on_committed(self, ledger: Ledger, stored: list[tuple[Arrival, FolderOutcome]]) -> None:  # noqa: B027
+        """Called after each commit, with this source's folders in it. It may reword their outcomes."""
+
+    def on_fault(self, folder: Arrival, error: Exception) -> FolderOutcome:
+        """Called when a fault of ours keeps a folder out. Return its outcome to let the load go on."""
+        raise error
+
+    def on_abandoned(self, unstored: list[Arrival]) -> list[str]:
+        """Called when the load stops early. Save what would be lost, and return what to tell the user."""
+        return []

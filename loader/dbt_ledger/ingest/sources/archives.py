@@ -1,0 +1,110 @@
+"""Read folders of artifacts out of zip and tar files, without unpacking them to disk."""
+
+import io
+import lzma
+import tarfile
+import zipfile
+import zlib
+from collections import Counter, defaultdict
+from collections.abc import Callable, Iterator
+from functools import partial
+from pathlib import PurePosixPath
+from typing import IO, NamedTuple
+
+from dbt_ledger.artifacts.reading.json_text import check_size
+from dbt_ledger.common.errors import BadArtifactError
+from dbt_ledger.ingest.files import File, Folder, Refusal, is_archive, is_json, is_wanted
+
+MAX_ARCHIVE_DEPTH = 3
+# zipfile raises RuntimeError for encryption and for compression methods it lacks.
+_DAMAGE = (
+    OSError,
+    EOFError,
+    ValueError,
+    RuntimeError,
+    tarfile.TarError,
+    zipfile.BadZipFile,
+    zlib.error,
+    lzma.LZMAError,
+)
+
+
+class Archive(NamedTuple):
+    path: str
+    location: str
+    open: Callable[[], IO[bytes]]
+    depth: int = 1
+    version: str | None = None
+
+
+class _Member(NamedTuple):
+    path: PurePosixPath
+    size: int
+    fetch: Callable[[], bytes]
+
+
+def unpack(archive: Archive) -> Iterator[Folder | Refusal]:
+    """Yield the archive's folders, and those of the archives within it."""
+    if archive.depth > MAX_ARCHIVE_DEPTH:
+        yield Refusal(archive.path, f"archives are nested more than {MAX_ARCHIVE_DEPTH} deep")
+        return
+    list_members = _zip_members if archive.path.lower().endswith(".zip") else _tar_members
+    try:
+        with archive.open() as stream:
+            yield from _folders(archive, list(list_members(stream)))
+    except BadArtifactError as error:
+        yield Refusal(archive.path, str(error))
+    except _DAMAGE as error:
+        yield _damaged(archive.path, error)
+
+
+def _folders(archive: Archive, members: list[_Member]) -> Iterator[Folder | Refusal]:
+    # Seeking back in a compressed tar starts it over, so read in order and hold files until their folder is whole.
+    awaited = Counter(member.path.parent for member in members if is_json(member.path.name))
+    held: dict[PurePosixPath, list[File]] = defaultdict(list)
+    for member in members:
+        path, folder = f"{archive.path}/{member.path}", member.path.parent
+        try:
+            data = member.fetch()
+        except _DAMAGE as error:  # A zip file's other members are unharmed.
+            yield _damaged(path, error)
+            awaited[folder] -= is_json(path)
+        else:
+            if is_archive(path):
+                location = f"{archive.location}/{member.path}"
+                yield from unpack(Archive(path, location, partial(io.BytesIO, data), archive.depth + 1))
+            else:
+                held[folder].append(File(path, member.size, partial(bytes, data)))
+        if 0 < len(held[folder]) == awaited[folder]:
+            yield Folder(f"{archive.location}/{folder}", held.pop(folder))
+
+
+def _damaged(path: str, error: Exception) -> Refusal:
+    cause = str(error).partition("\n")[0].rstrip(":")
+    return Refusal(path, f"unreadable archive: {cause or 'it is cut off'}")
+
+
+def _zip_members(stream: IO[bytes]) -> Iterator[_Member]:
+    archive = zipfile.ZipFile(stream)
+    for info in archive.infolist():
+        if not info.is_dir():
+            yield from _if_wanted(info.filename, info.file_size, partial(archive.read, info))
+
+
+def _tar_members(stream: IO[bytes]) -> Iterator[_Member]:
+    archive = tarfile.open(fileobj=stream)  # noqa: SIM115 (the caller closes the stream)
+
+    def fetch(info: tarfile.TarInfo) -> bytes:
+        content = archive.extractfile(info)
+        return content.read() if content else b""
+
+    for info in archive:
+        if info.isfile() or info.islnk():
+            yield from _if_wanted(info.name, info.size, partial(fetch, info))
+
+
+def _if_wanted(name: str, size: int, fetch: Callable[[], bytes]) -> Iterator[_Member]:
+    path = PurePosixPath(name.replace("\\", "/").lstrip("/"))
+    if is_wanted(path):
+        check_size(size, str(path))
+        yield _Member(path, size, fetch)

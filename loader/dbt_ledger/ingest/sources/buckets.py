@@ -1,0 +1,123 @@
+"""Feed the load loop with the objects under a prefix of a bucket that the ledger has not seen."""
+
+from collections.abc import Collection, Iterator, Sequence
+from dataclasses import replace
+from functools import partial
+from pathlib import PurePosixPath
+from typing import Any
+
+from dbt_ledger.common.buckets import Bucket, BucketError, BucketUnreachableError, open_bucket
+from dbt_ledger.common.errors import BadArtifactError
+from dbt_ledger.ingest.files import File, Folder, FoundFile, ListedFile, Refusal, is_wanted, names_secrets
+from dbt_ledger.ingest.source import Progress
+from dbt_ledger.ingest.sources.archives import Archive, unpack
+from dbt_ledger.ingest.sources.downloads import Download, DownloadLog, RemoteSource
+from dbt_ledger.ingest.sources.listing import Found
+
+# S3's, Google's and Azure's. Google's etag also changes with an object's storage class, and its generation does not.
+_VERSION_KEYS = ("ETag", "generation", "etag")
+
+
+def walk(root: str) -> Iterator[ListedFile | Refusal]:
+    try:
+        bucket, prefix = open_bucket(root)
+        objects = bucket.objects(prefix)
+    except BucketError as error:
+        yield Refusal(root, error.cause)
+        return
+    if not objects:
+        yield Refusal(root, "no such object or prefix")
+    for key, details in sorted(objects.items()):
+        if key == prefix or is_wanted(PurePosixPath(key.removeprefix(prefix))):
+            file = _file(bucket, key, details, is_named_by_user=key == prefix)
+            yield ListedFile(file, file.path.rpartition("/")[0], partial(bucket.copy_of, key))
+
+
+def results_in(folder: str) -> list[File]:
+    bucket, prefix = open_bucket(folder)
+    keys = [f"{prefix}/{name}".lstrip("/") for name in ("run_results.json", "run_results.json.gz")]
+    return [_file(bucket, key, details) for key in keys if (details := bucket.details(key))]
+
+
+def _file(bucket: Bucket, key: str, details: dict[str, Any], *, is_named_by_user: bool = False) -> File:
+    tag = next((str(details[name]).strip('"') for name in _VERSION_KEYS if details.get(name)), None)
+    # A store that gives no tag has all its details stand in: a needless download is better than a missed one.
+    version = f"{details['size']} {tag or details}"
+    return File(bucket.url_of(key), details["size"], partial(bucket.read, key), is_named_by_user, version)
+
+
+class BucketSource(RemoteSource):
+    def __init__(
+        self,
+        found: Sequence[Found],
+        db: str,
+        wait: float,
+        *,
+        label: str | None,
+        keep: Collection[str],
+        progress: Progress | None,
+    ) -> None:
+        super().__init__(db, wait, label=label, keep=keep)
+        self._found, self._progress = found, progress
+
+    def downloads(self) -> Iterator[Download]:
+        try:
+            for done, item in enumerate(self._found):
+                if self._progress:
+                    self._progress(done, len(self._found))
+                if isinstance(item, Refusal):
+                    yield Download([item])
+                else:
+                    yield _archive(item, self.log) if isinstance(item, Archive) else _folder(item, self.log)
+        except BucketUnreachableError as error:
+            yield Download([Refusal(error.url, f"{error.cause}. The load stopped here, and the next one will go on.")])
+
+
+def _archive(archive: Archive, log: DownloadLog) -> Download:
+    if seen := log.folders_of(archive.path, archive.version):
+        return Download([Folder(archive.location, [], known=known) for known in seen])
+    try:
+        stream = archive.open()
+    except BucketUnreachableError:
+        raise
+    except BucketError as error:
+        return Download([Refusal(archive.path, error.cause)])
+    return Download(unpack(archive._replace(open=lambda: stream)), {archive.path: archive.version})
+
+
+def _folder(folder: Folder, log: DownloadLog) -> Download:
+    known: list[FoundFile] = []
+    unseen, beside = [], list(folder.neighbours)
+    for file in folder.files:
+        seen = log.folders_of(file.path, file.version)
+        # Stray JSON that was passed over must still be refused when the user names it.
+        if seen and (seen[0] or not file.must_be_artifact):
+            known += seen[0]
+            beside += [file] if seen[0] and names_secrets(file.name) else []
+        else:
+            unseen.append(file)
+    # The ledger does not keep the secrets that results name, so a newcomer beside them needs them fetched again.
+    fetched = {file.path: _fetch(file) for file in (unseen + beside if unseen else [])}
+    refusals = [result for result in fetched.values() if isinstance(result, Refusal)]
+    if any(names_secrets(file.name) and isinstance(fetched.get(file.path), Refusal) for file in unseen + beside):
+        cause = "left for the next load, since its secrets cannot be masked without the results beside it"
+        held_back = [Refusal(file.path, cause) for file in unseen if isinstance(fetched[file.path], File)]
+        return Download(refusals + held_back)
+    files, neighbours = (
+        [copy for file in group if isinstance(copy := fetched.get(file.path), File)] for group in (unseen, beside)
+    )
+    return Download(
+        [replace(folder, files=files, neighbours=neighbours, known=known), *refusals],
+        {file.path: file.version for file in files},
+    )
+
+
+def _fetch(file: File) -> File | Refusal:
+    try:
+        return replace(file, fetch=partial(bytes, file.read()))
+    except BucketUnreachableError:
+        raise
+    except BucketError as error:
+        return Refusal(file.path, error.cause)
+    except BadArtifactError as error:
+        return Refusal(file.path, str(error))

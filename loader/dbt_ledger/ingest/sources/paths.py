@@ -1,0 +1,38 @@
+"""List the files of a tree on this machine."""
+
+import io
+import os
+from collections.abc import Iterator
+from functools import partial
+from pathlib import Path, PurePosixPath
+
+from dbt_ledger.ingest.files import File, ListedFile, Refusal, is_passed_over, is_wanted
+
+
+def walk(root: str) -> Iterator[ListedFile | Refusal]:
+    if not os.path.isdir(root):  # noqa: PTH112 (Path.is_dir raises where this says no)
+        exists = os.path.exists(root)  # noqa: PTH110
+        yield _listed(Path(root), is_named_by_user=True) if exists else Refusal(root, "no such file or folder")
+        return
+    errors: list[OSError] = []
+    for folder, subfolders, names in os.walk(root, onerror=errors.append):
+        subfolders[:] = sorted(name for name in subfolders if not is_passed_over(name))
+        yield from (_listed(Path(folder, name)) for name in sorted(names) if is_wanted(PurePosixPath(name)))
+    yield from (Refusal(error.filename, error.strerror or str(error)) for error in errors)
+
+
+def results_in(folder: str) -> list[File]:
+    return [local_file(path) for path in Path(folder).glob("run_results.json*")]
+
+
+def local_file(path: Path, *, is_named_by_user: bool = False) -> File:
+    try:
+        size = path.stat().st_size
+    except OSError:
+        size = 0  # Reading it reports the cause.
+    return File(str(path), size, path.read_bytes, is_named_by_user)
+
+
+def _listed(path: Path, *, is_named_by_user: bool = False) -> ListedFile:
+    file = local_file(path, is_named_by_user=is_named_by_user)
+    return ListedFile(file, os.path.realpath(path.parent), partial(io.FileIO, path))

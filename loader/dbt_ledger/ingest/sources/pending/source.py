@@ -1,0 +1,70 @@
+"""Feed the load loop with the batches that wait, and delete each one after its commit."""
+
+from collections.abc import Collection, Iterator
+from pathlib import Path
+
+import msgspec
+
+from dbt_ledger.common.errors import LedgerError
+from dbt_ledger.ingest.files import Folder, FolderOutcome, Refusal
+from dbt_ledger.ingest.source import Arrival, Source
+from dbt_ledger.ingest.sources.pending import folder as pending
+from dbt_ledger.store.ledger import Ledger
+
+
+class PendingSource(Source):
+    def __init__(self, db: str) -> None:
+        self._db = db
+        self._batches: dict[int, Path] = {}
+
+    def folders(self) -> Iterator[Arrival]:
+        try:
+            batches = pending.waiting(self._db)
+        except LedgerError as error:  # They may be another user's.
+            yield Refusal("", str(error))
+            return
+        pending.remove_abandoned_drafts(self._db)
+        for batch in batches:
+            folder: Arrival
+            try:
+                folder = pending.read_batch(batch)
+            except (OSError, msgspec.DecodeError) as error:
+                folder = _stays(batch, error)
+            self._batches[id(folder)] = batch
+            yield folder
+
+    def on_committed(self, ledger: Ledger, stored: list[tuple[Arrival, FolderOutcome]]) -> None:
+        for folder, outcome in stored:
+            batch = self._batches.pop(id(folder), None)
+            refusals, outcome.refusals = outcome.refusals, []
+            if batch is None:
+                outcome.warnings += [cause for _, cause in refusals]
+            elif not batch.exists():  # Another load took it in while we waited for the ledger.
+                continue
+            elif isinstance(folder, Refusal):
+                outcome.refusals = refusals
+            elif refusals and pending.has_failed_before(batch):
+                # It failed the load that first met it. Failing every later one would hide their own faults.
+                outcome.warnings += [
+                    f"{path} still cannot be loaded: {cause}. Delete its folder to give it up."
+                    for path, cause in refusals
+                ]
+            else:
+                try:
+                    outcome.refusals = [_keep(batch, folder, refusal, outcome.secrets) for refusal in refusals]
+                    pending.discard(batch)
+                except (OSError, LedgerError) as error:
+                    outcome.refusals = [_stays(batch, error)]
+
+    def on_fault(self, folder: Arrival, error: Exception) -> FolderOutcome:
+        return FolderOutcome(refusals=[_stays(self._batches.pop(id(folder)), error)])
+
+
+def _stays(batch: Path, error: Exception) -> Refusal:
+    return Refusal(str(batch), f"it stays pending: {error!r}")
+
+
+def _keep(batch: Path, folder: Folder, refusal: Refusal, secrets: Collection[str]) -> Refusal:
+    file = next(file for file in folder.files if file.path == refusal.path)
+    kept = pending.keep_failed(batch, folder, file, secrets)
+    return Refusal(str(kept), f"{refusal.cause}. It was set aside from {folder.location}.")

@@ -1,0 +1,1 @@
+"""Write answers for others to read: exports, the Superset dashboard and the HTML report."""

@@ -1,0 +1,47 @@
+"""Write the marts and the answer views as plain tables, for BI tools. See docs/bi.md."""
+
+from functools import partial
+from pathlib import Path
+
+from dbt_ledger.common.errors import LedgerError, UsageError
+from dbt_ledger.common.options import READ_WAIT_SECONDS
+from dbt_ledger.publish.export import duckdb_file, folder
+from dbt_ledger.publish.export.destinations import DestinationKind, kind_of
+from dbt_ledger.publish.export.files import FileFormat
+from dbt_ledger.publish.export.snapshot import Exported, open_snapshot
+
+__all__ = ["Exported", "FileFormat", "export"]
+
+
+def export(
+    db: str,
+    destination: str,
+    *,
+    with_sql: bool = False,
+    wait: float = READ_WAIT_SECONDS,
+    file_format: FileFormat | None = None,
+    days: int | None = None,
+) -> Exported:
+    """Replace the export at `destination`: a `.duckdb` file or a folder, here or in an object store, or PostgreSQL."""
+    kind = kind_of(destination, db)
+    if file_format and kind not in (DestinationKind.FOLDER, DestinationKind.BUCKET_FOLDER):
+        raise UsageError("--format is for a folder, and this destination is a database.")
+    snapshot = partial(open_snapshot, db, with_sql=with_sql, wait=wait, days=days)
+    try:
+        if kind is DestinationKind.FILE:
+            return duckdb_file.write(snapshot, Path(destination).expanduser())
+        if kind is DestinationKind.FOLDER:
+            return folder.write(snapshot, Path(destination).expanduser(), file_format)
+        if kind is DestinationKind.POSTGRES:
+            from dbt_ledger.publish.export import postgres
+
+            return postgres.write(snapshot, destination, wait)
+        from dbt_ledger.publish.export import bucket
+
+        if kind is DestinationKind.BUCKET_FILE:
+            return bucket.write_database(snapshot, destination)
+        return bucket.write_folder(snapshot, destination, file_format)
+    except OSError as error:
+        # A PostgreSQL URL may hold a password, and what failed was its staging folder.
+        place = "The temporary folder" if kind is DestinationKind.POSTGRES else destination
+        raise LedgerError(f"{place} cannot be written: {error.strerror or error}") from error

@@ -1,0 +1,88 @@
+"""Export to a DuckDB file. A new file is renamed over the old one, whose readers keep it until they reconnect."""
+
+import shutil
+from contextlib import closing
+from pathlib import Path
+
+import duckdb
+
+from dbt_ledger.common.atomic import replacing
+from dbt_ledger.common.errors import LedgerError
+from dbt_ledger.common.sql_text import quoted_name, quoted_text
+from dbt_ledger.publish.export.snapshot import CONTENTS, Exported, OpenSnapshot, Snapshot
+from dbt_ledger.store.connection import NEW_FILE_OPTIONS
+from dbt_ledger.store.ledger import connect
+
+
+def write(open_snapshot: OpenSnapshot, destination: Path) -> Exported:
+    path = destination.resolve()
+    with open_snapshot() as snapshot, replacing(path) as fresh:
+        _check_replaceable(path, fresh.parent)
+        try:
+            row_counts = _fill(fresh, snapshot)
+        except (duckdb.IOException, duckdb.TransactionException, duckdb.FatalException) as error:
+            raise LedgerError(f"{destination} cannot be written: {str(error).splitlines()[0]}") from error
+        # Again, because filling takes a while and the old file is about to go.
+        _check_replaceable(path, fresh.parent)
+    return Exported(str(destination), row_counts)
+
+
+def _fill(path: Path, snapshot: Snapshot) -> dict[str, int]:
+    ledger, row_counts = snapshot.ledger, {}
+    ledger.execute(f"attach {quoted_text(str(path))} as exported (type duckdb, {NEW_FILE_OPTIONS})")
+    with ledger.transaction():
+        for table in snapshot.tables:
+            # All in `main`: a schema `bi` would be ambiguous inside a file named bi.duckdb.
+            name = f"exported.main.{quoted_name(table.name)}"
+            row_counts[table.name] = ledger.value(f"create table {name} as {table.query()}")
+            ledger.execute(f"comment on table {name} is {quoted_text(table.comment)}")
+            for column in table.columns:
+                ledger.execute(f"comment on column {name}.{quoted_name(column.name)} is {quoted_text(column.comment)}")
+    ledger.execute("checkpoint exported; detach exported")
+    return row_counts
+
+
+def _check_replaceable(path: Path, scratch: Path) -> None:
+    if Path(f"{path}.wal").exists():
+        # DuckDB would replay that log into the new file.
+        raise LedgerError(
+            f"{path}.wal holds changes that another program made, so {path.name} was left untouched. "
+            "Close that program, or export to another name."
+        )
+    if not path.exists():
+        return
+    try:
+        foreign = _foreign_objects(path, scratch)
+    except (duckdb.Error, IsADirectoryError) as error:
+        raise LedgerError(f"{path} is not an export, and was left untouched. Export to another name.") from error
+    if foreign:
+        raise LedgerError(
+            f"{path} holds {', '.join(foreign[:3])}, which no export created, and was left untouched. "
+            "Export to another name."
+        )
+
+
+def _foreign_objects(path: Path, scratch: Path) -> list[str]:
+    with closing(connect()) as connection:
+        attach = "attach {} as old (type duckdb, read_only)".format
+        try:
+            connection.execute(attach(quoted_text(str(path))))
+        except duckdb.Error as error:
+            if "not a valid DuckDB database" in str(error):
+                raise
+            # A tool that connected without read-only mode has the lock, but anyone may read the bytes.
+            connection.execute(attach(quoted_text(str(shutil.copyfile(path, scratch / f"old-{path.name}")))))
+        found = connection.execute(f"""
+            select schema_name || '.' || name
+            from (
+                select database_name, schema_name, table_name as name from duckdb_tables()
+                where schema_name <> 'main'
+                    or table_name not in (select table_name from old.main.{CONTENTS} union select '{CONTENTS}')
+                union select database_name, schema_name, view_name from duckdb_views() where not internal
+                union select database_name, schema_name, function_name from duckdb_functions() where not internal
+                union select database_name, schema_name, sequence_name from duckdb_sequences()
+            )
+            where database_name = 'old'
+            order by all
+        """)
+        return [name for (name,) in found.fetchall()]

@@ -1,0 +1,49 @@
+"""Write each table of an export as a Parquet or CSV file."""
+
+from collections.abc import Callable
+from enum import StrEnum
+from pathlib import Path
+
+from dbt_ledger.common.json_output import to_json
+from dbt_ledger.common.spreadsheet import inert
+from dbt_ledger.common.sql_text import quoted_text
+from dbt_ledger.publish.export.snapshot import ExportedTable, Snapshot
+
+# It names the files, and carries the types and comments for which CSV has no place.
+INDEX = "dbt_ledger_export.json"
+
+
+class FileFormat(StrEnum):
+    PARQUET = "parquet"
+    CSV = "csv"
+
+
+def write_files(
+    snapshot: Snapshot, folder: Path, file_format: FileFormat, csv_text: Callable[[str], str] = inert
+) -> dict[str, int]:
+    """Write `TABLE.FORMAT` for every table, and the index, into an empty folder. Return the row counts."""
+    row_counts, index = {}, {}
+    with snapshot.ledger.transaction():
+        for table in snapshot.tables:
+            name = f"{table.name}.{file_format}"
+            if file_format is FileFormat.CSV:
+                query, options = table.query(csv_text), "format csv, header"
+            else:
+                query, options = table.query(), _parquet_options(table)
+            copy = f"copy ({query}) to {quoted_text(str(folder / name))} ({options})"
+            row_counts[table.name] = snapshot.ledger.value(copy)
+            index[name] = {
+                "comment": table.comment,
+                "row_count": row_counts[table.name],
+                "columns": {column.name: {"type": column.type, "comment": column.comment} for column in table.columns},
+            }
+    (folder / INDEX).write_bytes(to_json({"format": file_format, "files": index}, indent=True))
+    return row_counts
+
+
+def _parquet_options(table: ExportedTable) -> str:
+    column_comments = to_json({column.name: column.comment for column in table.columns}).decode()
+    return (
+        "format parquet, "
+        f"kv_metadata {{comment: {quoted_text(table.comment)}, column_comments: {quoted_text(column_comments)}}}"
+    )

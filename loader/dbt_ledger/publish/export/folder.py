@@ -1,0 +1,88 @@
+"""Export to a folder. Each `TABLE.parquet` links through `.dbt-ledger/current`, so that one rename switches them all.
+
+Renaming the folder itself would leave a moment with no folder, and would cut off a container that has it mounted.
+"""
+
+import shutil
+from contextlib import suppress
+from pathlib import Path
+from uuid import uuid4
+
+import duckdb
+import msgspec
+
+from dbt_ledger.common.atomic import draft_folder, remove_abandoned
+from dbt_ledger.common.errors import LedgerError
+from dbt_ledger.publish.export.files import INDEX, FileFormat, write_files
+from dbt_ledger.publish.export.snapshot import Exported, OpenSnapshot
+
+_CURRENT = Path(".dbt-ledger", "current")
+_VERSION_PREFIX = "version-"
+
+
+class _Index(msgspec.Struct):
+    format: FileFormat
+    files: dict[str, object]
+
+
+def write(open_snapshot: OpenSnapshot, folder: Path, file_format: FileFormat | None) -> Exported:
+    if folder.exists() and not folder.is_dir():
+        raise LedgerError(f"{folder} is a file, and was left untouched. Name a folder, or a .duckdb file.")
+    earlier = _earlier_index(folder)
+    by_name = FileFormat.CSV if folder.suffix.lower() == ".csv" else FileFormat.PARQUET
+    file_format = file_format or (earlier.format if earlier else by_name)
+    ours = _our_files(folder, earlier)
+    with open_snapshot() as snapshot:
+        # The index comes first, so that a file is listed as ours before it appears.
+        names = [INDEX, *(f"{table.name}.{file_format}" for table in snapshot.tables)]
+        if taken := sorted({path.name for path in folder.glob("*")}.intersection(names) - ours):
+            raise LedgerError(f"{folder / taken[0]} was not written by an export, so {folder} was left untouched.")
+        with draft_folder(folder / _CURRENT.parent) as draft:
+            try:
+                row_counts = write_files(snapshot, draft, file_format)
+            except duckdb.IOException as error:
+                raise LedgerError(f"{folder} cannot be written: {str(error).splitlines()[0]}") from error
+            note = _publish(folder, draft, names)
+    for name in ours.difference(names):
+        (folder / name).unlink(missing_ok=True)
+    return Exported(f"{folder} ({file_format})", row_counts, note)
+
+
+def _earlier_index(folder: Path) -> _Index | None:
+    try:
+        return msgspec.json.decode((folder / INDEX).read_bytes(), type=_Index)
+    except (FileNotFoundError, msgspec.DecodeError):
+        return None
+
+
+def _our_files(folder: Path, earlier: _Index | None) -> set[str]:
+    present = list(folder.glob("*"))
+    if earlier and not (folder / INDEX).is_symlink():
+        return {path.name for path in present} & {INDEX, *earlier.files}
+    return {path.name for path in present if path.is_symlink() and path.readlink() == _CURRENT / path.name}
+
+
+def _publish(folder: Path, draft: Path, names: list[str]) -> str | None:
+    current = folder / _CURRENT
+    version = current.with_name(f"{_VERSION_PREFIX}{uuid4().hex}")
+    replaced = current.with_name(current.readlink().name) if current.is_symlink() else None
+    try:
+        (draft / "link").symlink_to(version.name, target_is_directory=True)
+    except OSError:
+        for name in names:
+            (draft / name).replace(folder / name)
+        return f"{folder} cannot hold symbolic links, so its files were replaced one after another, not all at once."
+    draft.rename(version)
+    if not replaced:
+        # A copy of an export made with its links followed has a real folder here.
+        shutil.rmtree(current, ignore_errors=True)
+    (version / "link").replace(current)
+    for name in names:
+        if not (folder / name).is_symlink():
+            (folder / name).unlink(missing_ok=True)
+            with suppress(FileExistsError):
+                (folder / name).symlink_to(_CURRENT / name)
+    if replaced:
+        shutil.rmtree(replaced, ignore_errors=True)
+    remove_abandoned(current.parent, _VERSION_PREFIX)
+    return None

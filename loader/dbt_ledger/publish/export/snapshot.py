@@ -1,0 +1,142 @@
+"""Decide which relations and columns an export holds, and make them plain."""
+
+import re
+from collections.abc import Callable, Iterator
+from contextlib import AbstractContextManager, contextmanager
+from datetime import UTC, datetime
+from typing import NamedTuple
+
+from dbt_ledger.common.sql_text import quoted_name, quoted_text
+from dbt_ledger.publish.export.withheld_sql import holds_sql, is_message, without_sql
+from dbt_ledger.store.connection import open_for_reading
+from dbt_ledger.store.ledger import Ledger
+
+CONTENTS = "exported_tables"
+# The record repeats every node for every invocation. The marts carry what a dashboard needs of it.
+_SUBJECTS_LEFT_OUT = ["record", "help"]
+_MOST_DAYS = 100_000
+_PLAIN_TYPES = {
+    "BOOLEAN": "boolean",
+    "U?(TINY|SMALL|BIG|HUGE)INT|U?INTEGER": "bigint",
+    r"FLOAT|DOUBLE|DECIMAL\(.*\)": "double",
+    "DATE": "date",
+    "TIMESTAMP(_[A-Z]+)?": "timestamp",
+}
+
+
+class ExportedColumn(NamedTuple):
+    name: str
+    # boolean, bigint, double, date, timestamp or text.
+    type: str
+    comment: str
+    expression: str
+
+
+class ExportedTable(NamedTuple):
+    name: str
+    comment: str
+    columns: list[ExportedColumn]
+    source: str
+
+    def query(self, text: Callable[[str], str] = str) -> str:
+        """Return the table's query. `text` wraps the expression of each text column."""
+        selected = (
+            f"{text(column.expression) if column.type == 'text' else column.expression} as {quoted_name(column.name)}"
+            for column in self.columns
+        )
+        return f"select {', '.join(selected)} from {self.source}"
+
+
+class Snapshot(NamedTuple):
+    ledger: Ledger
+    tables: list[ExportedTable]
+
+
+class Exported(NamedTuple):
+    # Safe to print: it holds no password.
+    destination: str
+    row_counts: dict[str, int]
+    # Something that the user should be told.
+    note: str | None = None
+
+    def __str__(self) -> str:
+        return f"Exported {len(self.row_counts)} tables, {sum(self.row_counts.values()):,} rows, to {self.destination}."
+
+
+# A destination opens the ledger only while it copies from it, since a reader keeps loads out.
+OpenSnapshot = Callable[[], AbstractContextManager[Snapshot]]
+
+
+@contextmanager
+def open_snapshot(db: str, *, with_sql: bool, wait: float, days: int | None = None) -> Iterator[Snapshot]:
+    """Read the tables within one `ledger.transaction()`: a shared ledger can change meanwhile."""
+    with open_for_reading(db, wait) as ledger:
+        views = ledger.rows(
+            """
+            select name, comment from _ledger.installed
+            where kind = 'view' and not starts_with(name, '_ledger.') and not list_contains(?, subject)
+            order by name
+            """,
+            [_SUBJECTS_LEFT_OUT],
+        )
+        columns = _columns_by_view(ledger, with_sql)
+        tables = [ExportedTable(view.split(".")[1], comment, columns[view], view) for view, comment in views]
+        if days:
+            tables = [_recent(table, days) for table in tables]
+        yield Snapshot(ledger, [*tables, _contents(tables)])
+
+
+def _columns_by_view(ledger: Ledger, with_sql: bool) -> dict[str, list[ExportedColumn]]:
+    columns: dict[str, list[ExportedColumn]] = {}
+    for view, name, data_type, comment in ledger.rows("""
+        select view_name, column_name, data_type, coalesce(column_comments.comment, '')
+        from (
+            select schema_name || '.' || table_name as view_name, column_name, column_index, data_type
+            from duckdb_columns()
+            where database_name = current_database()
+        )
+        left join _ledger.column_comments using (view_name, column_name)
+        order by column_index
+    """):
+        if with_sql or not holds_sql(name, data_type):
+            plain_type, expression = _plain(quoted_name(name), data_type)
+            if is_message(name, data_type) and not with_sql:
+                expression = without_sql(expression)
+            columns.setdefault(view, []).append(ExportedColumn(name, plain_type, comment, expression))
+    return columns
+
+
+def _plain(column: str, data_type: str) -> tuple[str, str]:
+    for pattern, plain_type in _PLAIN_TYPES.items():
+        if re.fullmatch(pattern, data_type):
+            return plain_type, f"{column}::{plain_type}"
+    if data_type.startswith(("STRUCT", "MAP")):
+        return "text", f"to_json({column})::text"
+    if data_type.endswith("[]"):
+        return "text", f"nullif(array_to_string({column}, ', '), '')"
+    return "text", f"{column}::text"
+
+
+def _recent(table: ExportedTable, days: int) -> ExportedTable:
+    """Keep the last days of a table of history, which is one with a `day` or `started_at` column."""
+    if dated := next((column.name for column in table.columns if column.name in ("day", "started_at")), None):
+        since = f"(select max(started_at)::date - {min(days, _MOST_DAYS)} from _ledger.invocations)"
+        return table._replace(source=f"{table.source} where {dated}::date > {since}")
+    return table
+
+
+def _contents(tables: list[ExportedTable]) -> ExportedTable:
+    listed = ", ".join(f"({quoted_text(table.name)}, {quoted_text(table.comment or '')})" for table in tables)
+    now = f"timestamp '{datetime.now(UTC):%Y-%m-%d %H:%M:%S.%f}'"
+    return ExportedTable(
+        CONTENTS,
+        "What did dbt-ledger export, and when? One row per other table of the export.",
+        [
+            ExportedColumn("table_name", "text", "The table.", "table_name"),
+            ExportedColumn(
+                "description", "text", "The question that it answers, and what one row stands for.", "description"
+            ),
+            ExportedColumn("exported_at", "timestamp", "When the export was made (UTC).", now),
+        ],
+        f"(values {listed}) as listed (table_name, description)",
+    )

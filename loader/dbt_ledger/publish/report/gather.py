@@ -1,0 +1,121 @@
+"""Collect what the page shows, within limits that keep it small, and say what they left out."""
+
+import time
+from datetime import date, timedelta
+from typing import Any
+
+from dbt_ledger.common.words import counted
+from dbt_ledger.health.summary import Summary
+from dbt_ledger.publish.report import timeline
+from dbt_ledger.publish.report.questions import Ask
+from dbt_ledger.publish.report.verdict import concerns_by_node, left_out_of_verdict, verdict
+from dbt_ledger.store.ledger import Record
+
+MOST_DAYS = 366
+MOST_HISTORY_POINTS = 2_000_000
+MOST_TEST_NIGHTS = 30
+LONGEST_DESCRIPTION = 600
+_BUILT_TYPES = ("model", "seed", "snapshot")
+
+
+def gather(ask: Ask, summary: Summary) -> dict[str, Any]:
+    invocations = ask("invocations")
+    executions = [invocation for invocation in invocations if invocation["is_execution"]]
+    last_day = invocations[-1]["day"]
+    standings = {row["unique_id"]: row for row in ask("standings")}
+    built_nodes = sum(unique_id.startswith(_BUILT_TYPES) for unique_id in standings)
+    day_count = max(MOST_TEST_NIGHTS, min(MOST_DAYS, MOST_HISTORY_POINTS // max(built_nodes, 1)))
+    first_day = max(invocations[0]["day"], last_day - day_count + 1)
+    since = _date(first_day)
+
+    sources = ask("sources")
+    standings |= {source["unique_id"]: source for source in sources}
+    concerns = concerns_by_node(summary)
+    nodes = [
+        node | _standing(standings, node) | {"concerns": concerns.get(node["unique_id"], [])}
+        for node in ask("nodes", since=since)
+    ]
+    cut_descriptions = _cut_descriptions(nodes)
+    nights = sorted({execution["day"] for execution in executions})
+    current_tests = ask("tests", manifest_invocation_id=invocations[-1]["manifest_invocation_id"])
+    test_days, tests = _test_grid(ask, current_tests, nights[-MOST_TEST_NIGHTS:], standings)
+    night = timeline.last_night(executions)
+    names = {node["unique_id"]: node["name"] for node in nodes}
+    runs = [timeline.draw_run(ask, run, names) for run in timeline.worth_drawing(night)]
+    return {
+        "project": summary.project,
+        "environment": summary.environment,
+        "status": verdict(summary),
+        "written_at": round(time.time() * 1000),
+        "first_day": first_day,
+        "last_day": last_day,
+        "nights": ask("nights", since=since),
+        "runs": runs,
+        "nodes": nodes,
+        "histories": ask("histories", since=since),
+        "test_days": test_days,
+        "tests": tests,
+        "coverage": ask("coverage", since=since),
+        "sources": sources,
+        "left_out": [
+            *left_out_of_verdict(summary),
+            *_left_out_of_history(invocations, first_day, nights),
+            *_left_out_of_timeline(night, runs),
+            *([f"The ends of {counted(cut_descriptions, 'long description')}."] if cut_descriptions else []),
+            "Code, columns, nodes that were removed, other environments, and the coverage of installed packages.",
+        ],
+    }
+
+
+def _date(day: int) -> date:
+    return date(1970, 1, 1) + timedelta(days=day)
+
+
+def _standing(standings: dict[str, Record], node: Record) -> Record:
+    return {key: standings.get(node["unique_id"], {}).get(key) for key in ("status", "outcome", "last_built_day")}
+
+
+def _cut_descriptions(nodes: list[Record]) -> int:
+    long = [node for node in nodes if len(node["description"] or "") > LONGEST_DESCRIPTION]
+    for node in long:
+        node["description"] = node["description"][:LONGEST_DESCRIPTION] + "…"
+    return len(long)
+
+
+def _test_grid(
+    ask: Ask, tests: list[Record], nights: list[int], standings: dict[str, Record]
+) -> tuple[list[int], list[Record]]:
+    """Return the nights on which tests ran, and each current test with one letter for each, worst first."""
+    found = ask("test_days", since=_date(nights[0])) if nights else []
+    letters = {row["unique_id"]: dict(zip(row["days"], row["letters"], strict=True)) for row in found}
+    days = sorted(set().union(*letters.values()))
+    for test in tests:
+        test["marks"] = "".join(letters.get(test["unique_id"], {}).get(day, ".") for day in days)
+
+    def badness(test: Record) -> tuple[bool, bool, bool, int, bool]:
+        outcome, marks = _standing(standings, test)["outcome"], test["marks"]
+        bad_nights = sum(map(marks.count, "fwr"))
+        return outcome == "failure", outcome == "warning", test["is_flaky"], bad_nights, outcome == "skipped"
+
+    return days, sorted(tests, key=badness, reverse=True)
+
+
+def _left_out_of_history(invocations: list[Record], first_day: int, nights: list[int]) -> list[str]:
+    said = []
+    if older := sum(invocation["day"] < first_day for invocation in invocations):
+        said.append(f"History before {_date(first_day)}: {counted(older, 'invocation')}.")
+    if len(nights) > MOST_TEST_NIGHTS:
+        earlier = counted(len(nights) - MOST_TEST_NIGHTS, "night")
+        said.append(f"Test results before {_date(nights[-MOST_TEST_NIGHTS])}: {earlier}.")
+    if sum(invocation["is_execution"] for invocation in invocations) > len(nights):
+        said.append("Single results on a day (UTC) with several: a model shows their median time, and a test its last.")
+    return said
+
+
+def _left_out_of_timeline(night: list[Record], runs: list[Record]) -> list[str]:
+    said = []
+    if len(night) > len(runs):
+        said.append(f"The timelines of {counted(len(night) - len(runs), 'shorter invocation')} of last night.")
+    if merged := sum(bar["node_count"] for run in runs for bar in run["bars"] if bar["node_count"] > 1):
+        said.append(f"The names of {counted(merged, 'short node')} in the timeline, where they share bars.")
+    return said

@@ -1,0 +1,22 @@
+-- Question: which tests are current, and on what?
+with current_tests as (
+    select unique_id, name
+    from main.current_nodes
+    where project = $project and environment = $environment and resource_type in ('test', 'unit_test')
+),
+
+-- A singular test names no node, so it counts for each one that it reads.
+subjects as (
+    select unique_id, if(tested_unique_id is null, parent_unique_ids, [tested_unique_id]) as tested_unique_ids
+    from main.tests
+    where invocation_id = $manifest_invocation_id
+)
+
+select
+    unique_id,
+    current_tests.name,
+    coalesce(subjects.tested_unique_ids, []) as tested_unique_ids,
+    unique_id in (select unique_id from main.flaky_tests where project = $project and environment = $environment) as is_flaky
+from current_tests
+left join subjects using (unique_id)
+order by current_tests.name, unique_id

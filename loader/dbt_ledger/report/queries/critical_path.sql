@@ -1,4 +1,0 @@
-select unique_id, name, execution_time as seconds, test_seconds, cumulative_seconds
-from main.critical_path
-where invocation_id = $invocation_id
-order by step

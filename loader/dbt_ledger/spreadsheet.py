@@ -1,6 +1,0 @@
-"""Keep text in a CSV file from becoming a formula."""
-
-
-def inert(text_expression: str) -> str:
-    """SQL that puts an apostrophe before text which a spreadsheet would evaluate."""
-    return rf"regexp_replace({text_expression}, '^(\s*[=+\-@]|[\t\r])', '''\1')"

@@ -1,0 +1,71 @@
+"""Put files together into invocations. A file belongs to its own invocation id, never to its folder."""
+
+from collections import defaultdict
+from collections.abc import Iterable, Iterator
+from datetime import timedelta
+
+from dbt_ledger.store.settling.evidence import Invocation, StoredFile
+
+_RANK = {"manifest": 0, "run_results": 1, "sources": 2, "freshness": 2, "catalog": 3, "command": 4}
+_NEIGHBOURS = 2 * len(_RANK)
+
+Group = list[StoredFile]
+
+
+def pair_files(files: Iterable[StoredFile]) -> list[Invocation]:
+    """Return the invocations in the order of dbt's clocks."""
+    by_id: dict[str | None, Group] = defaultdict(list)
+    for file in files:
+        by_id[file.dbt_invocation_id].append(file)
+    invocations = [invocation for dbt_id, group in by_id.items() for invocation in _invocations(dbt_id, group)]
+    return sorted(invocations, key=lambda invocation: (invocation.started_at, invocation.invocation_id))
+
+
+def _invocations(dbt_id: str | None, files: Group) -> Iterator[Invocation]:
+    files.sort(key=lambda file: (file.generated_at, file.kind, file.signature))
+    groups = _with_rewrites(files)
+    if dbt_id:
+        groups = [files] if len({group[0].kind for group in groups}) == len(groups) else _join_nearest(groups)
+    for position, group in enumerate(groups):
+        first = group[0]
+        derived_id = f"{dbt_id or 'no-id'}~{first.generated_at:%Y%m%dT%H%M%S}-{first.signature[:8]}"
+        group.sort(key=_by_precedence)
+        # Our record of a command spans all that it ran, so dbt's clocks come first.
+        clocked = [file for file in group if file.kind != "command"] or group
+        span = min(file.started_at for file in clocked), max(file.generated_at for file in clocked)
+        yield Invocation(dbt_id if dbt_id and position == 0 else derived_id, group, *span)
+
+
+def _by_precedence(file: StoredFile) -> tuple[int, int, int, bool, str]:
+    return _RANK[file.kind], -file.compiled_count, -file.entry_count, file.kind == "freshness", file.signature
+
+
+def _with_rewrites(files: Group) -> list[Group]:
+    """Group the two writings of a manifest: dbt writes it after parsing, and again with its compiled SQL."""
+    groups: dict[object, Group] = defaultdict(list)
+    for file in files:
+        groups[(file.generated_at, file.project_name) if file.kind == "manifest" else file.file_id].append(file)
+    return list(groups.values())
+
+
+def _join_nearest(groups: list[Group]) -> list[Group]:
+    """Join files of different kinds under a forced id: those that shared a folder first, then the nearest in time."""
+    heads = [group[0] for group in groups]
+    links = sorted(
+        (set(one.folders).isdisjoint(other.folders), _gap(one, other), i, j)
+        for i, one in enumerate(heads)
+        for j, other in enumerate(heads[i + 1 : i + _NEIGHBOURS], start=i + 1)
+    )
+    members = [{i} for i in range(len(groups))]
+    for *_, i, j in links:
+        if {heads[k].kind for k in members[i]}.isdisjoint(heads[k].kind for k in members[j]):
+            joined = members[i] | members[j]
+            for k in joined:
+                members[k] = joined
+    return [
+        [file for k in sorted(joined) for file in groups[k]] for i, joined in enumerate(members) if i == min(joined)
+    ]
+
+
+def _gap(earlier: StoredFile, later: StoredFile) -> timedelta:
+    return max(later.started_at - earlier.generated_at, timedelta())

@@ -1,0 +1,1 @@
+"""Correct or shrink a ledger: `label`, `redact`, `forget`, `prune` and `move`."""

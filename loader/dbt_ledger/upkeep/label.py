@@ -1,0 +1,40 @@
+"""Correct the environment of invocations."""
+
+from collections.abc import Sequence
+from functools import partial
+from typing import NamedTuple
+
+from dbt_ledger.store.connection import open_for_writing
+from dbt_ledger.store.environments import find_invocation, invocations_in, matching_environments
+from dbt_ledger.store.files import files_of
+from dbt_ledger.store.labels import correct_label
+from dbt_ledger.store.ledger import Ledger
+from dbt_ledger.store.settling.settle import settle
+
+
+class Labelled(NamedTuple):
+    named_count: int
+    # Invocations with no name of their own that moved too, since they build in the same place.
+    follower_count: int
+
+
+def relabel(
+    db: str, wait: float, name: str, invocations: Sequence[str], *, env: str | None, project: str | None
+) -> Labelled:
+    """Give `name` to the invocations whose ids start so, or else to all of an environment."""
+
+    def members(ledger: Ledger) -> set[str]:
+        return {
+            row[0] for row in ledger.rows("select invocation_id from _ledger.invocations where environment = ?", [name])
+        }
+
+    def work(ledger: Ledger) -> Labelled:
+        named = [find_invocation(ledger, prefix) for prefix in invocations]
+        ids = named or invocations_in(ledger, matching_environments(ledger, env, project))
+        before = members(ledger)
+        correct_label(ledger, files_of(ledger, ids), name)
+        settle(ledger)
+        return Labelled(len(set(ids)), len(members(ledger) - before - set(ids)))
+
+    with open_for_writing(db, wait) as ledger:
+        return ledger.write(partial(work, ledger))

@@ -1,0 +1,31 @@
+"""Remove a leaked value from all history."""
+
+from collections.abc import Callable
+
+from dbt_ledger.common.errors import LedgerError, UsageError
+from dbt_ledger.ingest.sources.pending.folder import add_secret
+from dbt_ledger.store.connection import open_for_reading, open_for_writing
+from dbt_ledger.store.schema import rebuild_derived
+from dbt_ledger.store.stored_secrets import TextColumn, count_stored, mask_stored
+
+_SHORTEST_VALUE = 4
+
+
+def redact(db: str, wait: float, value: str, confirm: Callable[[dict[TextColumn, int]], None]) -> None:
+    """Mask the value in the ledger and in pending files. `confirm` is told where it stands, and may raise."""
+    if len(value) < _SHORTEST_VALUE:
+        raise UsageError(f"Give a value of at least {_SHORTEST_VALUE} characters on standard input.")
+    with open_for_reading(db, wait) as ledger:
+        counts = count_stored(ledger, value)
+    if counts:
+        confirm(counts)
+    add_secret(db, value)
+    if not counts:
+        raise LedgerError(f"{ledger.name} does not hold that value.")
+
+    def work() -> None:
+        mask_stored(ledger, [value], in_identifiers=True)
+        rebuild_derived(ledger)
+
+    with open_for_writing(db, wait) as ledger:
+        ledger.write(work)

@@ -1,0 +1,92 @@
+"""Remove invocations, and everything that only they used."""
+
+from collections.abc import Sequence
+from datetime import datetime
+from typing import Any, NamedTuple
+
+from dbt_ledger.common.sql_text import json_array, unnested
+from dbt_ledger.store import schema
+from dbt_ledger.store.connection import open_for_reading
+from dbt_ledger.store.environments import find_invocation, matching_environments
+from dbt_ledger.store.files import delete_rows_of, files_of
+from dbt_ledger.store.labels import correct_label
+from dbt_ledger.store.ledger import Ledger
+from dbt_ledger.store.settling.settle import settle
+
+# Enough to recognise a file, so that loading it again does not bring it back.
+_REMEMBERED = ("file_id", "kind", "dbt_invocation_id", "generated_at", "signature", "entry_count", "compiled_count")
+
+
+class Removal(NamedTuple):
+    """What would go. The ledger is not held while the user decides."""
+
+    # Each one's start, id, command and environment, oldest first.
+    invocations: list[tuple[Any, ...]]
+    # These, unlike derived invocation ids, cannot change meanwhile.
+    file_ids: list[int]
+    pins_environments: bool
+
+
+def plan_forgetting(db: str, wait: float, prefixes: Sequence[str]) -> Removal:
+    with open_for_reading(db, wait) as ledger:
+        return _plan(ledger, [find_invocation(ledger, prefix) for prefix in prefixes], pins_environments=False)
+
+
+def plan_pruning(db: str, wait: float, before: datetime, *, env: str | None, project: str | None) -> Removal:
+    with open_for_reading(db, wait) as ledger:
+        rows = ledger.rows(
+            f"""
+            select invocation_id from _ledger.invocations anti join _ledger.current_evidence using (invocation_id)
+            where started_at < ? and environment_id in (select {unnested("INTEGER")})
+            """,
+            [before, json_array(found.environment_id for found in matching_environments(ledger, env, project))],
+        )
+        return _plan(ledger, [invocation_id for (invocation_id,) in rows], pins_environments=True)
+
+
+def _plan(ledger: Ledger, invocation_ids: list[str], *, pins_environments: bool) -> Removal:
+    rows = ledger.rows(
+        f"""
+        select started_at, invocation_id, command, environment || ' (' || project || ')' from _ledger.invocations
+        where invocation_id in (select {unnested("VARCHAR")}) order by sequence
+        """,
+        [json_array(invocation_ids)],
+    )
+    return Removal(rows, files_of(ledger, invocation_ids), pins_environments)
+
+
+def remove_files(ledger: Ledger, file_ids: list[int], *, pin_environments: bool) -> None:
+    """Forget the files. The ledger is rewritten, smaller, when it is closed."""
+
+    def remove() -> None:
+        before = _environments_by_file(ledger)
+        blanked = [
+            f"{name} = null" for name in ledger.column_types("files") if name not in (*_REMEMBERED, "is_forgotten")
+        ]
+        ledger.execute(
+            f"""
+            update _ledger.files set is_forgotten = true, {", ".join(blanked)}
+            where file_id in (select {unnested("INTEGER")})
+            """,
+            [json_array(file_ids)],
+        )
+        delete_rows_of(ledger, file_ids)
+        ledger.execute("update _ledger.ledger set has_text_to_erase = true")
+        schema.rebuild_derived(ledger)
+        if pin_environments:
+            _pin(ledger, before)
+
+    ledger.write(remove)
+
+
+def _pin(ledger: Ledger, before: dict[int, str]) -> None:
+    """Label the invocations that took their environment's name from one that is now gone."""
+    moved = [file_id for file_id, name in _environments_by_file(ledger).items() if name != before[file_id]]
+    for name in {before[file_id] for file_id in moved}:
+        correct_label(ledger, [file_id for file_id in moved if before[file_id] == name], name)
+    if moved:
+        settle(ledger)
+
+
+def _environments_by_file(ledger: Ledger) -> dict[int, str]:
+    return dict(ledger.rows("select unnest(file_ids), environment from _ledger.invocations"))

@@ -1,5 +1,0 @@
--- One row per pair of manifests whose differences are in manifest_edits.
-create table _ledger.compared_manifests (
-    old_file_id integer,
-    new_file_id integer
-);

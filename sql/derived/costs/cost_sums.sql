@@ -1,0 +1,13 @@
+-- Question: what did each node use on each day, summed once?
+-- One row per day (see cost_days) and model, seed or snapshot that ran. A year of them is slow to sum.
+create table _ledger.cost_sums (
+    day_id ubigint,
+    node_id integer,
+    definition_id integer,
+    run_count bigint,
+    failed_runs bigint,
+    total_seconds double,
+    bytes_processed bigint,
+    bytes_billed bigint,
+    slot_ms bigint
+);

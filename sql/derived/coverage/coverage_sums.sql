@@ -1,0 +1,14 @@
+-- Question: what was the coverage of each past day?
+-- Coverage as it stood at the end of past days, kept because it takes every node of every day to compute.
+-- One row per state (see coverage_days), package and resource type.
+create table _ledger.coverage_sums (
+    state_id ubigint,
+    package_name varchar,
+    resource_type varchar,
+    node_count bigint,
+    described_nodes bigint,
+    tested_nodes bigint,
+    column_count bigint,
+    documented_columns bigint,
+    tested_columns bigint
+);

@@ -1,0 +1,28 @@
+-- Question: which invocations do the stored files make up?
+-- One row per invocation, as the loader derives it from the files (see dbt_ledger.store.settling).
+create table _ledger.invocations (
+    invocation_id varchar,
+    -- Position in the whole ledger by dbt's clocks. It shifts when older history is loaded.
+    sequence integer,
+    -- One number per project and environment. It can shift too.
+    environment_id integer,
+    project varchar,
+    environment varchar,
+    environment_source varchar,
+    started_at timestamp,
+    finished_at timestamp,
+    command varchar,
+    is_retry boolean,
+    is_full_refresh boolean,
+    is_rehearsal boolean,
+    exit_code integer,
+    -- Every file of the invocation, in order of whose facts count first, superseded ones too.
+    file_ids integer[],
+    manifest_file_id integer,
+    results_file_id integer,
+    catalog_file_id integer,
+    sources_file_id integer,
+    -- Its own manifest, else the one it borrows.
+    graph_file_id integer,
+    manifest_invocation_id varchar
+);

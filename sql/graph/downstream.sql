@@ -1,5 +1,0 @@
--- The defaults stand for null, which DuckLake refuses as one.
-create macro main.downstream(node, max_depth := -1, invocation := '') as table
-select * from _ledger.walk(node, false, nullif(max_depth, -1), nullif(invocation, ''));
-
-comment on macro table main.downstream is 'What depends on a node? One row per environment and descendant, with its shortest depth. Call it as downstream(id or name, max_depth := n, invocation := id).';

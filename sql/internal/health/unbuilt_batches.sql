@@ -1,0 +1,56 @@
+-- Question: which microbatches are missing?
+-- A later success covers only its own batches, so it can leave a hole behind. One row per batch whose last try failed.
+create view _ledger.unbuilt_batches as
+with tries as materialized (
+    select
+        environment_id,
+        node_id,
+        invocation_id,
+        sequence,
+        started_at,
+        from_json(batch_results, '{"successful": [["varchar"]], "failed": [["varchar"]]}') as batches
+    from _ledger.verdicts
+    where batch_results is not null
+),
+
+-- Batches are in UTC.
+failed as materialized (
+    select *, try_cast(left(batch[1], 19) as timestamp) as batch_start, try_cast(left(batch[2], 19) as timestamp) as batch_end
+    from (select environment_id, node_id, invocation_id, sequence, started_at, unnest(batches.failed) as batch from tries)
+),
+
+built as (
+    select *, try_cast(left(batch[1], 19) as timestamp) as batch_start, try_cast(left(batch[2], 19) as timestamp) as batch_end
+    from (select environment_id, node_id, sequence, unnest(batches.successful) as batch from tries) as batches
+    semi join failed using (environment_id, node_id)
+),
+
+-- A full refresh fills every hole, as does a build after the model ceased to be a microbatch.
+rebuilt as (
+    select environment_id, node_id, max(sequence) as rebuilt_sequence
+    from _ledger.builds
+    semi join failed using (environment_id, node_id)
+    where is_full_refresh or batch_results is null
+    group by environment_id, node_id
+)
+
+select
+    environment_id,
+    node_id,
+    batch_start,
+    max(batch_end) as batch_end,
+    min(started_at) as failing_since,
+    arg_max(invocation_id, sequence) as invocation_id
+from failed
+left join rebuilt using (environment_id, node_id)
+where sequence > coalesce(rebuilt_sequence, 0)
+    and not exists (
+        select 1
+        from built
+        where built.environment_id = failed.environment_id
+            and built.node_id = failed.node_id
+            and built.sequence > failed.sequence
+            and built.batch_start <= failed.batch_start
+            and built.batch_end > failed.batch_start
+    )
+group by environment_id, node_id, batch_start;

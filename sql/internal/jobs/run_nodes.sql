@@ -1,0 +1,46 @@
+-- Question: what did each node of an execution's graph do?
+-- The graph of some executions, with what each node did. `executions` names a relation with file_id, graph_file_id and command.
+-- One row per execution and node that has a result or is in its manifest.
+create macro _ledger.run_nodes(executions) as table
+with reported as (
+    select file_id, node_id, resource_type, outcome, execution_time, thread_id, node_started_at, node_completed_at
+    from _ledger.outcomes
+    where file_id in (select file_id from query_table(executions))
+),
+
+declared as (
+    select
+        wanted.file_id,
+        entries.node_id,
+        definitions.resource_type,
+        definitions.parent_node_ids,
+        definitions.materialized = 'ephemeral' as is_ephemeral,
+        -- A model with no file belongs to another project.
+        definitions.is_enabled and definitions.file_path is not null and case
+            when wanted.command = 'build' then definitions.resource_type in ('model', 'seed', 'snapshot', 'test')
+            when wanted.command = 'run' then definitions.resource_type = 'model'
+            else definitions.resource_type = wanted.command
+        end as is_runnable
+    from query_table(executions) as wanted
+    inner join _ledger.entries on entries.file_id = wanted.graph_file_id
+    inner join _ledger.node_definitions as definitions using (definition_id)
+)
+
+select
+    file_id,
+    node_id,
+    coalesce(declared.resource_type, reported.resource_type) as resource_type,
+    declared.parent_node_ids,
+    declared.is_runnable and declared.is_ephemeral is not true as is_expected,
+    -- dbt never runs an ephemeral model, though it sometimes calls one skipped.
+    case when declared.is_ephemeral and reported.outcome = 'skipped' then null else reported.outcome end as outcome,
+    -- Hooks run before and after the graph, outside its threads.
+    case
+        when reported.outcome in ('success', 'warning', 'failure') and reported.resource_type <> 'operation'
+            then reported.execution_time
+    end as seconds,
+    reported.thread_id,
+    reported.node_started_at as started_at,
+    reported.node_completed_at as completed_at
+from reported
+full join declared using (file_id, node_id);

@@ -1,0 +1,111 @@
+-- Question: what is there to trace?
+-- What the tracer needs of one environment. One row per current model, snapshot, seed and source.
+-- A node has the last SQL that any invocation compiled for it, with the parents that it had then.
+create macro _ledger.lineage_inputs(of_project, of_environment) as table
+with history as (
+    select * from _ledger.invocations where project = of_project and environment = of_environment
+),
+
+here as (
+    select * from _ledger.environments where project = of_project and environment = of_environment
+),
+
+nodes as (
+    select
+        entries.node_id,
+        entries.definition_id,
+        entries.code_id,
+        definitions.unique_id,
+        definitions.relation_name,
+        coalesce(definitions.alias, definitions.name) as alias,
+        definitions.schema_name,
+        definitions.materialized,
+        definitions.is_contract_enforced,
+        definitions.column_list_id,
+        definitions.code_digest,
+        -- A model of another project comes with no file and no code.
+        case
+            when definitions.resource_type in ('model', 'snapshot') and definitions.file_path <> ''
+                then coalesce(definitions.language, 'sql')
+        end as language
+    from _ledger.current_entries as entries
+    semi join here using (environment_id)
+    inner join _ledger.definitions using (definition_id)
+    where definitions.resource_type in ('model', 'snapshot', 'seed', 'source')
+),
+
+uncompiled as (
+    select node_id from nodes where language is not null and code_id is null
+),
+
+page_sequences as (
+    select manifest_pages.page_id, max(history.sequence) as sequence
+    from history
+    inner join _ledger.manifest_pages on manifest_pages.file_id = history.manifest_file_id
+    group by manifest_pages.page_id
+),
+
+compilations as (
+    select nodes.node_id, nodes.definition_id, nodes.code_id, here.manifest_sequence as sequence, true as is_in_manifest
+    from nodes
+    cross join here
+    union all
+    select node_id, page_entries.definition_id, page_entries.code_id, page_sequences.sequence, true
+    from _ledger.page_entries
+    semi join uncompiled using (node_id)
+    inner join page_sequences using (page_id)
+    union all
+    select node_id, results.definition_id, results.code_id, history.sequence, false
+    from _ledger.results
+    semi join uncompiled using (node_id)
+    inner join history on history.results_file_id = results.file_id
+    union all
+    select results.node_id, results.definition_id, results.code_id, history.sequence, false
+    from _ledger.results
+    inner join history on history.results_file_id = results.file_id
+    where history.sequence > (select manifest_sequence from here)
+),
+
+compiled as (
+    select
+        node_id,
+        arg_max(code_id, (sequence, is_in_manifest)) as code_id,
+        arg_max_null(definition_id, (sequence, is_in_manifest)) as definition_id
+    from compilations
+    where code_id is not null
+    group by node_id
+),
+
+listed as (
+    select nodes.*, latest_catalogued.column_list_id as catalog_list_id
+    from nodes
+    left join (from _ledger.latest_catalogued semi join here using (environment_id)) as latest_catalogued using (node_id)
+),
+
+lists as (
+    select column_list_id, list(column_name order by column_index, column_name) as names
+    from _ledger.list_columns
+    where column_list_id in (select unnest([column_list_id, catalog_list_id]) from listed)
+    group by column_list_id
+)
+
+select
+    listed.unique_id,
+    listed.relation_name,
+    listed.alias,
+    listed.schema_name,
+    coalesce(as_compiled.parent_unique_ids, []) as parent_ids,
+    listed.language,
+    compiled_code.code as compiled_code,
+    listed.materialized,
+    coalesce(listed.is_contract_enforced, false) as has_contract,
+    coalesce(catalogued.names, []) as catalog_columns,
+    coalesce(declared.names, []) as declared_columns,
+    as_compiled.code_digest is distinct from listed.code_digest as is_edited
+from listed
+left join compiled using (node_id)
+inner join _ledger.definitions as as_compiled
+    on as_compiled.definition_id = coalesce(compiled.definition_id, listed.definition_id)
+left join _ledger.compiled_code on compiled_code.code_id = compiled.code_id
+left join lists as catalogued on catalogued.column_list_id = listed.catalog_list_id
+left join lists as declared on declared.column_list_id = listed.column_list_id;

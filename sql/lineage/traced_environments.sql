@@ -1,7 +1,0 @@
--- One row per environment that has been traced, with the files that it had then.
-create table _ledger.traced_environments (
-    project varchar,
-    environment varchar,
-    evidence uuid,
-    tracer_version varchar
-);

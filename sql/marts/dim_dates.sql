@@ -1,0 +1,26 @@
+-- Question: which days does the ledger span?
+-- Key: day
+create view bi.dim_dates as
+with days as (
+    select unnest(generate_series(min(started_at)::date, max(started_at)::date, interval 1 day))::date as day
+    from _ledger.invocations
+)
+
+select
+    day,
+    date_trunc('week', day)::date as week_start,
+    date_trunc('month', day)::date as month_start,
+    year(day) as year,
+    isodow(day) as weekday_number,
+    dayname(day) as weekday_name,
+    max(day) over () - day as days_ago
+from days;
+
+comment on view bi.dim_dates is 'Which days does the ledger span? One row per day from its first invocation to its last, with no gaps.';
+comment on column bi.dim_dates.day is 'The day (UTC).';
+comment on column bi.dim_dates.week_start is 'The Monday of its week.';
+comment on column bi.dim_dates.month_start is 'The first day of its month.';
+comment on column bi.dim_dates.year is 'Its year.';
+comment on column bi.dim_dates.weekday_number is '1 for Monday, to 7 for Sunday.';
+comment on column bi.dim_dates.weekday_name is 'Its weekday, in English.';
+comment on column bi.dim_dates.days_ago is 'The days from it to the last day in the ledger.';

@@ -1,0 +1,26 @@
+-- Question: which projects and environments are there?
+-- Key: environment_key
+create view bi.dim_environments as
+select
+    environment_keys.environment_key,
+    environment_keys.project,
+    environment_keys.environment,
+    lower(environment_keys.environment) in ('prod', 'production', 'prd') as is_production,
+    row_number() over (
+        order by
+            is_production desc,
+            count(*) filter (timeline.is_execution) desc,
+            max(timeline.sequence) desc
+    ) as rank,
+    min(timeline.started_at) as first_seen_at,
+    max(timeline.started_at) as last_seen_at
+from _ledger.timeline
+inner join _ledger.environment_keys using (environment_id)
+group by environment_keys.environment_key, environment_keys.project, environment_keys.environment;
+
+comment on view bi.dim_environments is 'Which projects and environments are there? One row per project and environment.';
+comment on column bi.dim_environments.environment_key is 'The key of the environment in its project. It is the same in every ledger.';
+comment on column bi.dim_environments.is_production is 'It is named prod, production or prd.';
+comment on column bi.dim_environments.rank is 'The order for a filter to offer them in: production first, then by the number of executions.';
+comment on column bi.dim_environments.first_seen_at is 'The start (UTC) of its first invocation.';
+comment on column bi.dim_environments.last_seen_at is 'The start (UTC) of its latest invocation.';

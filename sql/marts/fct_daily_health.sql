@@ -1,0 +1,44 @@
+-- Question: how did each day go?
+-- Key: environment_key, day
+create view bi.fct_daily_health as
+select
+    environment_key,
+    day,
+    project,
+    environment,
+    count(*) filter (attempt = 1) as job_count,
+    count(*) filter (attempt = 1 and job_outcome = 'failure') as failed_jobs,
+    count(*) filter (attempt = 1 and job_outcome <> 'failure' and job_first_outcome = 'failure') as recovered_jobs,
+    count(*) as execution_count,
+    round(fsum(duration_seconds), 6) as duration_seconds,
+    sum(models_built)::bigint as models_built,
+    sum(models_failed)::bigint as models_failed,
+    sum(models_skipped)::bigint as models_skipped,
+    sum(tests_passed)::bigint as tests_passed,
+    sum(tests_warned)::bigint as tests_warned,
+    sum(tests_failed)::bigint as tests_failed,
+    sum(tests_skipped)::bigint as tests_skipped,
+    -- Rounded down, so that one failure among thousands of tests is not 100.
+    floor(10000 * sum(tests_passed) / nullif(sum(tests_passed + tests_warned + tests_failed), 0)) / 100 as test_pass_percent,
+    sum(failure_count)::bigint as failure_count,
+    sum(bytes_billed)::bigint as bytes_billed
+from bi.fct_invocations
+where is_execution
+group by environment_key, day, project, environment;
+
+comment on view bi.fct_daily_health is 'How did each day go? One row per environment and day with an execution. Models and tests count in every attempt, and jobs once.';
+comment on column bi.fct_daily_health.environment_key is 'The row of dim_environments.';
+comment on column bi.fct_daily_health.job_count is 'The jobs that started that day. A run and its retries are one job.';
+comment on column bi.fct_daily_health.failed_jobs is 'Those that were still failed after their last attempt.';
+comment on column bi.fct_daily_health.recovered_jobs is 'Those that failed at first, and that a retry mended.';
+comment on column bi.fct_daily_health.execution_count is 'The executions, retries included.';
+comment on column bi.fct_daily_health.duration_seconds is 'The sum of their wall times, without the waits between them.';
+comment on column bi.fct_daily_health.models_built is 'The successful builds of models, seeds and snapshots.';
+comment on column bi.fct_daily_health.models_failed is 'The builds that failed, wholly or in some batches.';
+comment on column bi.fct_daily_health.models_skipped is 'The builds that were skipped.';
+comment on column bi.fct_daily_health.tests_passed is 'The results of data and unit tests that were a pass.';
+comment on column bi.fct_daily_health.tests_warned is 'Those that were a warning.';
+comment on column bi.fct_daily_health.tests_failed is 'Those that were a fail or an error.';
+comment on column bi.fct_daily_health.tests_skipped is 'Those that were a skip.';
+comment on column bi.fct_daily_health.test_pass_percent is 'tests_passed as a percentage of the tests that ran; null if none did. Over several days, divide the sums.';
+comment on column bi.fct_daily_health.failure_count is 'The failed results of every kind, hooks too.';

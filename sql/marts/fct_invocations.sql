@@ -1,0 +1,74 @@
+-- Question: what ran, and how did it go?
+-- Key: invocation_id
+create view bi.fct_invocations as
+with executions as (
+    select
+        attempts.invocation_id,
+        attempts.job_id,
+        row_number() over (partition by attempts.job_id order by attempts.sequence) as attempt,
+        job_runs.first_outcome,
+        job_runs.final_outcome,
+        job_runs.is_partial,
+        -- No results means zero of each, but no file of results means that nothing is known.
+        case when attempts.results_file_id is not null then 0 end as no_results
+    from _ledger.attempts
+    inner join main.job_runs on job_runs.invocation_id = attempts.job_id
+)
+
+select
+    invocations.invocation_id,
+    environment_keys.environment_key,
+    invocations.started_at::date as day,
+    invocations.project,
+    invocations.environment,
+    invocations.command,
+    invocations.started_at,
+    invocations.finished_at,
+    invocations.duration_seconds,
+    invocations.is_execution,
+    invocations.is_full_refresh,
+    executions.job_id as job_invocation_id,
+    executions.attempt,
+    executions.first_outcome as job_first_outcome,
+    executions.final_outcome as job_outcome,
+    executions.is_partial,
+    coalesce(counts.models_built, no_results) as models_built,
+    coalesce(counts.models_failed, no_results) as models_failed,
+    coalesce(counts.models_skipped, no_results) as models_skipped,
+    coalesce(counts.tests_passed, no_results) as tests_passed,
+    coalesce(counts.tests_warned, no_results) as tests_warned,
+    coalesce(counts.tests_failed, no_results) as tests_failed,
+    coalesce(counts.tests_skipped, no_results) as tests_skipped,
+    coalesce(counts.failure_count, no_results) as failure_count,
+    counts.bytes_billed,
+    invocations.exit_code::bigint as exit_code,
+    invocations.dbt_version,
+    invocations.adapter_type,
+    invocations.git_sha,
+    invocations.git_branch
+from main.invocations
+inner join _ledger.environment_keys using (project, environment)
+left join executions using (invocation_id)
+left join _ledger.result_counts as counts using (invocation_id);
+
+comment on view bi.fct_invocations is 'What ran, and how did it go? One row per invocation. The counts are null unless it executed and wrote results.';
+comment on column bi.fct_invocations.environment_key is 'The row of dim_environments.';
+comment on column bi.fct_invocations.duration_seconds is 'Wall time from started_at to finished_at.';
+comment on column bi.fct_invocations.is_execution is 'It is a build, run, test, seed or snapshot, or a retry of one, without --empty or --sample.';
+comment on column bi.fct_invocations.job_invocation_id is 'The first attempt of its job, as in job_runs; null unless it is an execution.';
+comment on column bi.fct_invocations.attempt is '1 for a first attempt, 2 for its retry, and so on. Keep attempt 1 to count each job once.';
+comment on column bi.fct_invocations.job_first_outcome is 'How the first attempt of its job ended: success, warning or failure.';
+comment on column bi.fct_invocations.job_outcome is 'How its job ended after all attempts.';
+comment on column bi.fct_invocations.is_partial is 'Its job ran a selection, not the whole project; null if no file tells.';
+comment on column bi.fct_invocations.models_built is 'The models, seeds and snapshots that it built.';
+comment on column bi.fct_invocations.models_failed is 'Those that failed, wholly or in some batches.';
+comment on column bi.fct_invocations.models_skipped is 'Those that were skipped.';
+comment on column bi.fct_invocations.tests_passed is 'The data and unit tests that passed.';
+comment on column bi.fct_invocations.tests_warned is 'Those that warned.';
+comment on column bi.fct_invocations.tests_failed is 'Those that ended in fail or error.';
+comment on column bi.fct_invocations.tests_skipped is 'Those that were skipped.';
+comment on column bi.fct_invocations.failure_count is 'The failed nodes of every kind, hooks too.';
+comment on column bi.fct_invocations.exit_code is 'The exit code, if dbt-ledger ran the command.';
+comment on column bi.fct_invocations.dbt_version is 'The version of dbt, as it gave it.';
+comment on column bi.fct_invocations.adapter_type is 'The adapter, from its own or borrowed manifest.';
+comment on column bi.fct_invocations.git_branch is 'The branch that was checked out, where known.';

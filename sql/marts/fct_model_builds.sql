@@ -1,0 +1,33 @@
+-- Question: how did each build go?
+-- Key: invocation_id, node_key
+create view bi.fct_model_builds as
+select
+    results.invocation_id,
+    node_keys.node_key,
+    node_keys.environment_key,
+    results.started_at::date as day,
+    results.project,
+    results.environment,
+    results.unique_id,
+    results.started_at,
+    results.status,
+    results.outcome,
+    results.is_full_refresh,
+    case when results.outcome in ('success', 'warning') then results.execution_time end as build_seconds,
+    case when results.outcome <> 'skipped' then results.execution_time end as execution_time,
+    results.rows_affected,
+    results.bytes_processed,
+    results.bytes_billed,
+    results.slot_ms,
+    case when results.outcome <> 'success' then results.message end as message
+from _ledger.fact_results as results
+inner join _ledger.node_keys using (environment_id, node_id)
+where results.is_build;
+
+comment on view bi.fct_model_builds is 'How did each build go? One row per execution and model, seed or snapshot in it, failed and skipped ones too.';
+comment on column bi.fct_model_builds.node_key is 'The row of dim_nodes.';
+comment on column bi.fct_model_builds.environment_key is 'The row of dim_environments.';
+comment on column bi.fct_model_builds.outcome is 'success, warning, failure, skipped, reused or unknown.';
+comment on column bi.fct_model_builds.build_seconds is 'The seconds that a whole build took; null for a failure, skip or reuse. Average this one.';
+comment on column bi.fct_model_builds.execution_time is 'The seconds that dbt spent on it, even in failing; null for a skip. Sum this one.';
+comment on column bi.fct_model_builds.message is 'The message from dbt or the warehouse; null for a success.';

@@ -1,5 +1,0 @@
--- The results whose time is that of a whole build.
-create view _ledger.builds as
-select *
-from _ledger.verdicts
-where resource_type in ('model', 'seed', 'snapshot') and outcome <> 'failure';

@@ -1,0 +1,31 @@
+-- Question: what does each model use, in time, bytes and slots?
+-- Key: project, environment, day, unique_id
+create view main.model_costs as
+select
+    environments.project,
+    environments.environment,
+    costs.day,
+    node_ids.unique_id,
+    node_ids.resource_type,
+    coalesce(definitions.name, node_ids.name) as name,
+    definitions.group_name,
+    costs.run_count,
+    costs.failed_runs,
+    costs.total_seconds,
+    costs.bytes_processed,
+    costs.bytes_billed,
+    costs.slot_ms,
+    definitions.file_path,
+    coalesce(currents.owner, definitions.owner) as owner
+from _ledger.daily_costs as costs
+inner join _ledger.environments using (environment_id)
+inner join _ledger.node_ids using (node_id)
+left join _ledger.definitions using (definition_id)
+left join _ledger.current_definitions as currents
+    on currents.environment_id = costs.environment_id and currents.node_id = costs.node_id;
+
+comment on view main.model_costs is 'What does each model use, in time, bytes and slots? One row per day and model, seed or snapshot that ran.';
+comment on column main.model_costs.group_name is 'Its dbt group on that day.';
+comment on column main.model_costs.run_count is 'The times that it ran, failures included.';
+comment on column main.model_costs.failed_runs is 'Those that failed.';
+comment on column main.model_costs.total_seconds is 'The time of them all.';

@@ -1,0 +1,37 @@
+-- Question: what was edited, and when did it first run?
+-- Key: invocation_id, unique_id, change
+create view main.node_changes as
+with macro_names as (
+    select invocation_id, called.node_id, list(node_ids.unique_id order by node_ids.unique_id) as macro_unique_ids
+    from (select invocation_id, node_id, unnest(macro_node_ids) as macro_node_id from _ledger.edits) as called
+    inner join _ledger.node_ids on node_ids.node_id = called.macro_node_id
+    group by invocation_id, called.node_id
+)
+
+select
+    edits.project,
+    edits.environment,
+    edits.invocation_id,
+    edits.started_at,
+    definitions.unique_id,
+    definitions.resource_type,
+    definitions.name,
+    edits.change,
+    case when edits.change = 'macro' then macro_names.macro_unique_ids end as macro_unique_ids,
+    edits.previous_invocation_id,
+    invocations.git_sha,
+    definitions.file_path,
+    coalesce(currents.owner, definitions.owner) as owner
+from _ledger.edits
+inner join _ledger.definitions on definitions.definition_id = coalesce(edits.new_definition_id, edits.old_definition_id)
+inner join main.invocations on invocations.invocation_id = edits.invocation_id
+left join macro_names on macro_names.invocation_id = edits.invocation_id and macro_names.node_id = edits.node_id
+left join _ledger.current_definitions as currents
+    on currents.environment_id = edits.environment_id and currents.node_id = edits.node_id
+order by edits.project, edits.environment, edits.sequence desc, definitions.unique_id, edits.change;
+
+comment on view main.node_changes is 'What was edited, and when did it first run? One row per node and kind of change between consecutive executed manifests of an environment.';
+comment on column main.node_changes.invocation_id is 'The first execution whose manifest has the change.';
+comment on column main.node_changes.change is 'added, removed (or disabled), sql (for a seed, its data), config, macro, contract or docs.';
+comment on column main.node_changes.macro_unique_ids is 'For a macro change, the changed macros that the node calls, directly or not.';
+comment on column main.node_changes.previous_invocation_id is 'The execution that it is compared with. Join nodes on both to see the two definitions.';

@@ -1,0 +1,27 @@
+-- Question: how fast is each table growing?
+-- Key: invocation_id, unique_id
+create view main.table_growth as
+select
+    environments.project,
+    environments.environment,
+    sizes.invocation_id,
+    sizes.started_at,
+    node_ids.unique_id,
+    node_ids.resource_type,
+    coalesce(nodes.name, node_ids.name) as name,
+    sizes.row_count,
+    sizes.row_count - sizes.previous_row_count as added_rows,
+    round(100 * (added_rows / nullif(sizes.previous_row_count, 0)), 1) as growth_percent,
+    sizes.bytes,
+    sizes.bytes - sizes.previous_bytes as added_bytes,
+    nodes.file_path,
+    nodes.owner
+from _ledger.sizes
+inner join _ledger.environments using (environment_id)
+inner join _ledger.node_ids using (node_id)
+left join _ledger.current_definitions as nodes using (environment_id, node_id);
+
+comment on view main.table_growth is 'How fast is each table growing? One row per catalog entry for which the adapter reports rows or bytes.';
+comment on column main.table_growth.added_rows is 'The change since its previous row count; negative for a loss, null for the first.';
+comment on column main.table_growth.growth_percent is 'added_rows as a percentage of the previous row count.';
+comment on column main.table_growth.added_bytes is 'The change since its previous size.';

@@ -1,0 +1,23 @@
+-- Question: how much of the project is described and tested?
+-- Key: project, environment, package_name, resource_type
+create view main.coverage as
+select
+    project,
+    environment,
+    package_name,
+    resource_type,
+    node_count,
+    described_nodes,
+    tested_nodes,
+    column_count,
+    documented_columns,
+    tested_columns,
+    described_percent,
+    tested_percent,
+    documented_columns_percent,
+    tested_columns_percent
+from _ledger.coverage_by_day
+where is_latest
+order by project, environment, package_name, resource_type;
+
+comment on view main.coverage is 'How much of the project is described and tested? One row per package and resource type.';

@@ -1,0 +1,23 @@
+-- Question: how has coverage moved?
+-- Key: project, environment, day, package_name, resource_type
+create view main.coverage_history as
+select
+    project,
+    environment,
+    day,
+    package_name,
+    resource_type,
+    node_count,
+    described_nodes,
+    tested_nodes,
+    column_count,
+    documented_columns,
+    tested_columns,
+    described_percent,
+    tested_percent,
+    documented_columns_percent,
+    tested_columns_percent
+from _ledger.coverage_by_day
+order by project, environment, day, package_name, resource_type;
+
+comment on view main.coverage_history is 'How has coverage moved? One row per package, resource type and day with an invocation, as that day ended.';

@@ -1,0 +1,36 @@
+-- Question: which nodes lack descriptions or tests?
+-- Key: project, environment, unique_id
+create view main.node_coverage as
+with latest_days as (
+    select * from _ledger.coverage_days where is_latest
+)
+
+select
+    nodes.project,
+    nodes.environment,
+    nodes.unique_id,
+    nodes.resource_type,
+    nodes.name,
+    nodes.package_name,
+    nullif(regexp_replace(nodes.file_path, '/?[^/]*$', ''), '') as folder,
+    nodes.file_path,
+    nodes.group_name,
+    nodes.owner,
+    covered.is_described,
+    covered.is_tested,
+    covered.has_unit_test,
+    covered.test_count,
+    covered.column_source,
+    covered.column_count,
+    covered.documented_columns,
+    covered.tested_columns
+from _ledger.cover_nodes('latest_days') as covered
+inner join latest_days using (state_id)
+inner join _ledger.current_definitions as nodes using (environment_id, node_id);
+
+comment on view main.node_coverage is 'Which nodes lack descriptions or tests? One row per model, source, seed and snapshot enabled in the latest manifest.';
+comment on column main.node_coverage.is_described is 'It has a description that is not blank.';
+comment on column main.node_coverage.is_tested is 'It declares an enabled generic test, or an enabled singular test reads it.';
+comment on column main.node_coverage.has_unit_test is 'It has an enabled unit test.';
+comment on column main.node_coverage.test_count is 'The data tests that count for it.';
+comment on column main.node_coverage.column_source is 'Which columns are counted: those of its latest catalog entry (catalog), else those in YAML (declared).';

@@ -1,0 +1,45 @@
+-- Question: why was it skipped?
+-- Key: invocation_id, unique_id, cause_unique_id
+create view main.skip_causes as
+with causes as (
+    select
+        outcomes.file_id,
+        outcomes.node_id as cause_node_id,
+        outcomes.unique_id,
+        coalesce(definitions.name, node_ids.name) as name,
+        outcomes.status,
+        outcomes.message,
+        definitions.file_path
+    from _ledger.outcomes
+    inner join _ledger.node_ids using (node_id)
+    left join _ledger.definitions using (definition_id)
+    where outcomes.outcome = 'failure'
+)
+
+select
+    timeline.project,
+    timeline.environment,
+    timeline.invocation_id,
+    timeline.started_at,
+    node_ids.unique_id,
+    node_ids.resource_type,
+    coalesce(nodes.name, node_ids.name) as name,
+    causes.unique_id as cause_unique_id,
+    causes.name as cause_name,
+    causes.status as cause_status,
+    causes.message as cause_message,
+    causes.file_path as cause_file_path,
+    nodes.file_path,
+    nodes.owner
+from _ledger.skip_links
+inner join _ledger.timeline on timeline.results_file_id = skip_links.file_id
+inner join _ledger.node_ids using (node_id)
+left join causes using (file_id, cause_node_id)
+left join _ledger.current_definitions as nodes using (environment_id, node_id);
+
+comment on view main.skip_causes is 'Why was it skipped? One row per skipped node of an execution and failure that blocked it.';
+comment on column main.skip_causes.cause_unique_id is 'The failed model or test above it in the graph of that invocation; null if there is none, as after --fail-fast or a failed hook.';
+comment on column main.skip_causes.cause_name is 'The name of the cause.';
+comment on column main.skip_causes.cause_status is 'The status of the cause: error, fail or partial success.';
+comment on column main.skip_causes.cause_message is 'What dbt said of the cause.';
+comment on column main.skip_causes.cause_file_path is 'The file that defines the cause.';

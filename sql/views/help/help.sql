@@ -1,0 +1,19 @@
+-- Question: what can I ask?
+-- Key: relation
+create view main.help as
+select
+    regexp_replace(name, '^main\.', '') as relation,
+    kind,
+    subject,
+    regexp_extract(comment, '^[^?]*\?') as question,
+    regexp_replace(comment, '^[^?]*\?\s*', '') as grain
+from _ledger.installed
+where not starts_with(name, '_ledger.')
+order by subject, relation;
+
+comment on view main.help is 'What can I ask? One row per public view and table macro.';
+comment on column main.help.relation is 'Its name.';
+comment on column main.help.kind is 'view, or macro for one that takes arguments.';
+comment on column main.help.subject is 'The family that it belongs to.';
+comment on column main.help.question is 'The question that it answers.';
+comment on column main.help.grain is 'What one row stands for.';

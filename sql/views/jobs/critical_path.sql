@@ -1,0 +1,48 @@
+-- Question: which chain of nodes set the wall time, and so is worth speeding up?
+-- Key: invocation_id, step
+create view main.critical_path as
+with steps as (
+    select
+        timeline.environment_id,
+        timeline.project,
+        timeline.environment,
+        timeline.invocation_id,
+        timeline.sequence,
+        timeline.started_at,
+        generate_subscripts(run_summaries.critical_path, 1) as step,
+        unnest(run_summaries.critical_path, recursive := true)
+    from _ledger.timeline
+    inner join _ledger.run_summaries on run_summaries.file_id = timeline.results_file_id
+),
+
+timed as (
+    select *, coalesce(execution_time, 0) + coalesce(test_seconds, 0) as seconds
+    from steps
+)
+
+select
+    timed.project,
+    timed.environment,
+    timed.invocation_id,
+    timed.started_at,
+    timed.step,
+    node_ids.unique_id,
+    node_ids.resource_type,
+    coalesce(nodes.name, node_ids.name) as name,
+    timed.execution_time,
+    timed.test_seconds,
+    round(sum(timed.seconds) over (partition by timed.invocation_id order by timed.step), 6) as cumulative_seconds,
+    round(100 * timed.seconds / nullif(sum(timed.seconds) over (partition by timed.invocation_id), 0), 1) as path_percent,
+    nodes.file_path,
+    nodes.owner
+from timed
+inner join _ledger.node_ids using (node_id)
+left join _ledger.current_definitions as nodes using (environment_id, node_id)
+order by timed.project, timed.environment, timed.sequence desc, timed.step;
+
+comment on view main.critical_path is 'Which chain of nodes set the wall time, and so is worth speeding up? One row per execution and step of its longest chain.';
+comment on column main.critical_path.step is 'The position in the chain, from 1. Ephemeral and unselected nodes are passed over.';
+comment on column main.critical_path.execution_time is 'The seconds that dbt spent on the node; null if only its tests ran.';
+comment on column main.critical_path.test_seconds is 'What its own tests added in a build: its unit tests and its slowest data test.';
+comment on column main.critical_path.cumulative_seconds is 'The time of the chain up to and including this step.';
+comment on column main.critical_path.path_percent is 'The share of the chain that this step and its tests took.';

@@ -1,0 +1,49 @@
+-- Question: would more threads help?
+-- Key: invocation_id
+create view main.thread_use as
+with measured as (
+    select
+        timeline.project,
+        timeline.environment,
+        timeline.invocation_id,
+        timeline.sequence,
+        timeline.command,
+        timeline.started_at,
+        run_summaries.thread_count,
+        run_summaries.busy_seconds,
+        -- A node's own clock starts before its first phase does, so the span of the phases can fall short.
+        round(greatest(run_summaries.span_seconds, run_summaries.busy_seconds / run_summaries.thread_count), 6)
+            as wall_seconds,
+        round(list_sum(list_transform(
+            run_summaries.critical_path, lambda step: coalesce(step.execution_time, 0) + coalesce(step.test_seconds, 0)
+        )), 6) as critical_path_seconds
+    from _ledger.timeline
+    inner join _ledger.run_summaries on run_summaries.file_id = timeline.results_file_id
+    where run_summaries.busy_seconds is not null
+)
+
+select
+    project,
+    environment,
+    invocation_id,
+    command,
+    started_at,
+    thread_count,
+    wall_seconds,
+    busy_seconds,
+    round(100 * busy_seconds / nullif(wall_seconds * thread_count, 0), 1) as busy_percent,
+    critical_path_seconds,
+    case
+        when round(busy_seconds / thread_count, 6) > critical_path_seconds then 'threads'
+        when round(busy_seconds / thread_count, 6) <= critical_path_seconds then 'critical_path'
+    end as limited_by
+from measured
+order by project, environment, sequence desc;
+
+comment on view main.thread_use is 'Would more threads help? One row per execution that ran a node.';
+comment on column main.thread_use.thread_count is 'The threads that ran a node.';
+comment on column main.thread_use.wall_seconds is 'From the start of the first node to the end of the last, without parsing and hooks.';
+comment on column main.thread_use.busy_seconds is 'The sum of the times of its nodes.';
+comment on column main.thread_use.busy_percent is 'busy_seconds as a percentage of all that its threads had.';
+comment on column main.thread_use.critical_path_seconds is 'The time of its longest chain, which no number of threads would beat; null with no manifest to tell.';
+comment on column main.thread_use.limited_by is 'threads if each had more work than the longest chain takes, else critical_path.';

@@ -1,0 +1,26 @@
+-- Question: which dashboards and applications depended on the project?
+-- Key: invocation_id, unique_id
+create view main.exposures as
+select
+    entries.invocation_id,
+    definitions.unique_id,
+    definitions.name,
+    definitions.package_name,
+    definitions.file_path,
+    json_extract_string(definitions.definition, '$.label') as label,
+    json_extract_string(definitions.definition, '$.type') as exposure_type,
+    json_extract_string(definitions.definition, '$.maturity') as maturity,
+    json_extract_string(definitions.definition, '$.url') as url,
+    definitions.owner,
+    definitions.owner_emails,
+    definitions.description,
+    definitions.tags,
+    definitions.meta,
+    definitions.parent_unique_ids,
+    definitions.is_enabled,
+    entries.is_borrowed
+from _ledger.invocation_entries as entries
+inner join _ledger.definitions using (definition_id)
+where definitions.section = 'exposures';
+
+comment on view main.exposures is 'Which dashboards and applications depended on the project? One row per invocation and exposure.';

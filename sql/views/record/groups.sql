@@ -1,0 +1,18 @@
+-- Question: which groups did each manifest hold, and who owned them?
+-- Key: invocation_id, unique_id
+create view main.groups as
+select
+    entries.invocation_id,
+    definitions.unique_id,
+    definitions.name,
+    definitions.package_name,
+    definitions.file_path,
+    definitions.owner,
+    definitions.owner_emails,
+    definitions.description,
+    definitions.meta
+from _ledger.invocation_entries as entries
+inner join _ledger.definitions using (definition_id)
+where definitions.section = 'groups' and not entries.is_borrowed;
+
+comment on view main.groups is 'Which groups did each manifest hold, and who owned them? One row per invocation with a manifest and group.';

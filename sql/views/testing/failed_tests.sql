@@ -1,0 +1,26 @@
+-- Question: which tests have failed, and when?
+-- Key: invocation_id, unique_id
+create view main.failed_tests as
+select
+    project,
+    environment,
+    invocation_id,
+    unique_id,
+    name,
+    started_at,
+    status,
+    failures,
+    tested_unique_id,
+    column_name,
+    test_type,
+    test_name,
+    message,
+    file_path,
+    owner
+from main.test_results
+where status in ('fail', 'error')
+order by started_at desc, invocation_id, unique_id;
+
+comment on view main.failed_tests is 'Which tests have failed, and when? One row per execution of a test that ended in fail or error.';
+comment on column main.failed_tests.status is 'fail: it found rows. error: it could not run.';
+comment on column main.failed_tests.column_name is 'The column or expression that a generic test checks.';

@@ -1,0 +1,28 @@
+-- Question: which tests fail and recover with no change of code?
+-- Key: project, environment, unique_id
+create view main.flaky_tests as
+select
+    project,
+    environment,
+    unique_id,
+    name,
+    failure_episodes,
+    unexplained_passes,
+    failure_rate,
+    failure_count,
+    verdict_count,
+    last_failed_at,
+    is_edited_since,
+    tested_unique_id,
+    file_path,
+    owner
+from main.flaky_tests_with();
+
+comment on view main.flaky_tests is 'Which tests fail and recover with no change of code? One row per current test with two episodes of failure, or an unexplained pass, in the last 30 days.';
+comment on column main.flaky_tests.failure_episodes is 'Its runs of fail, parted by a pass, while neither it nor the code that it tests changed. All counts are for the latest such flaky spell.';
+comment on column main.flaky_tests.unexplained_passes is 'The times that it passed within 6 hours of a fail, though it reads no source and nothing that it reads was rebuilt.';
+comment on column main.flaky_tests.failure_rate is 'failure_count over verdict_count, from 0 to 1.';
+comment on column main.flaky_tests.failure_count is 'Its fail verdicts.';
+comment on column main.flaky_tests.verdict_count is 'Its pass and fail verdicts.';
+comment on column main.flaky_tests.last_failed_at is 'The start (UTC) of the invocation of its last fail.';
+comment on column main.flaky_tests.is_edited_since is 'The test or the code that it tests has changed since, which may have cured it.';

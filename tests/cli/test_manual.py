@@ -1,0 +1,64 @@
+"""The manual matches the product. scripts/test-docs runs its examples."""
+
+import re
+import runpy
+
+import pytest
+import typer
+import yaml
+
+from dbt_ledger.cli import application
+from dbt_ledger.store.connection import open_for_reading
+from support.manual import CHECKOUT, PAGES, command_lines
+
+COMMANDS = typer.main.get_command(application()).commands
+MANUAL = "".join(page.read_text(encoding="utf-8") for page in PAGES)
+
+
+def test_the_schema_reference_is_current(empty_ledger):
+    script = runpy.run_path(CHECKOUT / "scripts/write_schema_reference.py")
+
+    with open_for_reading(empty_ledger) as ledger:
+        assert script["PAGE"].read_text(encoding="utf-8") == script["schema_reference"](ledger)
+
+
+@pytest.mark.parametrize("name", COMMANDS)
+def test_every_command_and_option_is_documented(name):
+    options = [option for option in COMMANDS[name].params if option.opts[0].startswith("-")]
+
+    assert f"dbt-ledger {name}" in MANUAL
+    assert [option.opts for option in options if not option.help] == []
+    assert [
+        option.opts for option in options if not any(flag in MANUAL for flag in option.opts + option.secondary_opts)
+    ] == []
+
+
+def test_every_command_line_in_the_manual_parses(monkeypatch):
+    for name, value in re.findall(r"^export (DBT_CLOUD_\w+)=(\S+)", MANUAL, re.MULTILINE):
+        monkeypatch.setenv(name, value)
+    lines = [line for page in PAGES for line in command_lines(page)]
+
+    assert len(lines) > len(COMMANDS)
+    for name, *arguments in lines:
+        COMMANDS[name].make_context(name, arguments)
+
+
+@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
+def test_every_link_leads_somewhere(page):
+    for path, anchor in re.findall(r"\]\((?!https?:)([^)#]*)#?([^)]*)\)", page.read_text(encoding="utf-8")):
+        target = page.parent / path if path else page
+        assert target.exists(), path
+        if anchor:
+            headings = re.findall(r"^#+ (.*)", target.read_text(encoding="utf-8"), re.MULTILINE)
+            assert anchor in [re.sub(r"[^\w -]", "", heading.lower()).replace(" ", "-") for heading in headings]
+
+
+def test_the_readme_lists_every_page():
+    assert [page.name for page in PAGES[1:] if f"docs/{page.name}" not in PAGES[0].read_text(encoding="utf-8")] == []
+
+
+def test_the_workflow_calls_the_scripts_that_ci_run_does():
+    workflow = yaml.safe_load((CHECKOUT / ".github/workflows/ci.yml").read_text())
+
+    suites = sorted(path.name for path in CHECKOUT.glob("scripts/test*"))
+    assert workflow["jobs"]["suite"]["strategy"]["matrix"]["script"] == ["lint", *suites]

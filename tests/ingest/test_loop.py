@@ -1,0 +1,59 @@
+"""What holds for the load loop, whatever feeds it."""
+
+from unittest import mock
+
+import pytest
+
+from dbt_ledger import load
+from dbt_ledger.artifacts.reading import artifact
+from dbt_ledger.ingest.load_report import LoadError
+from support.answers import stored_text
+from support.history import invocation, rows, write_folder
+from support.nodes import model
+
+ORDERS = model("orders")
+
+
+def night(root, day, status="success"):
+    artifacts = invocation(
+        f"2026-03-0{day}", nodes=[ORDERS], results=[(ORDERS, status)], catalog=[(ORDERS, {"id": "INT"})]
+    )
+    return write_folder(root / f"night-{day}", artifacts)
+
+
+def test_each_file_is_parsed_once(tmp_path, db):
+    with mock.patch.object(artifact, "_cut", wraps=artifact._cut) as cut:
+        load(night(tmp_path, 1), db=db, lineage=False)
+
+    assert cut.call_count == 3
+
+
+def test_files_are_never_committed_without_being_settled(tmp_path, db):
+    with mock.patch("dbt_ledger.ingest.loop.settle", side_effect=KeyboardInterrupt), pytest.raises(KeyboardInterrupt):
+        load(night(tmp_path, 1, "error"), db=db, lineage=False)
+
+    assert rows(db, "select count(*) from _ledger.files") == [(0,)]
+
+
+def test_a_fault_in_settling_leaves_the_night_pending(tmp_path, db):
+    with mock.patch("dbt_ledger.ingest.loop.settle", side_effect=KeyError("bug")), pytest.raises(KeyError):
+        load(night(tmp_path, 1), db=db, lineage=False)
+    load(night(tmp_path, 2), db=db, lineage=False)
+
+    assert rows(db, "select invocation_id from runs order by all") == [("2026-03-01",), ("2026-03-02",)]
+
+
+def test_a_manifest_refused_midway_leaves_nothing_and_spares_the_rest_of_its_batch(tmp_path, db):
+    half_good = [*(model(f"left_behind_{number}") for number in range(2100)), model("bad", description=["wrong"])]
+    write_folder(tmp_path / "tree/night-2", invocation("2026-03-02", nodes=half_good))
+    for day in (1, 3):
+        night(tmp_path / "tree", day)
+
+    with pytest.raises(LoadError, match=r"night-2/manifest\.json: model\.shop\.bad"):
+        load(tmp_path / "tree", db=db, lineage=False)
+
+    assert rows(db, "select invocation_id, name from nodes order by all") == [
+        ("2026-03-01", "orders"),
+        ("2026-03-03", "orders"),
+    ]
+    assert "left_behind" not in stored_text(db)

@@ -1,0 +1,90 @@
+"""What holds for every public relation."""
+
+import re
+import shutil
+from pathlib import Path
+
+import duckdb
+import pytest
+
+import dbt_ledger
+from dbt_ledger.store import sql_files
+from dbt_ledger.store.connection import open_for_reading
+from dbt_ledger.store.ledger import connect
+from support.answers import public_views
+
+PUBLIC = [found for found in sql_files.disposable_objects() if not found.name.startswith("_ledger.")]
+
+
+def test_every_relation_states_its_question_and_grain(empty_ledger):
+    with open_for_reading(empty_ledger) as ledger:
+        listed = ledger.rows("select relation, question, grain from help")
+
+    assert len(listed) == len(PUBLIC)
+    assert [name for name, question, grain in listed if not question or not (grain or "").startswith("One row")] == []
+
+
+def test_every_column_has_a_comment(empty_ledger):
+    with open_for_reading(empty_ledger) as ledger:
+        uncommented = ledger.rows("""
+            select table_name, column_name from duckdb_columns()
+            where database_name = 'ledger' and schema_name <> '_ledger' and comment is null
+        """)
+
+    assert uncommented == []
+
+
+@pytest.mark.parametrize("which", ["demo_db", "corpus_db"])
+def test_every_view_has_the_key_that_its_file_states(request, which):
+    with open_for_reading(request.getfixturevalue(which)) as ledger:
+        for view in (found for found in PUBLIC if found.kind == "view"):
+            key = re.search(r"^-- Key: (.+)$", view.sql, re.MULTILINE)
+            assert key, f"{view.name} states no key"
+            assert ledger.rows(f"select {key[1]} from {view.name} group by all having count(*) > 1 limit 3") == [], (
+                view.name
+            )
+
+
+def test_views_read_their_own_file_when_several_are_attached(demo_db, empty_ledger, tmp_path):
+    with open_for_reading(demo_db) as ledger:
+        expected = {view: ledger.value(f"select count(*) from {view}") for view in public_views(ledger)}
+    with connect() as connection:
+        connection.execute(f"attach '{shutil.copy(empty_ledger, tmp_path / 'store.duckdb')}' as this (read_only)")
+        connection.execute(f"attach '{demo_db}' as that (read_only); use this")
+        connection.execute("set autoload_known_extensions = false")
+
+        assert {
+            view: connection.sql(f"select count(*) from that.{view}").fetchall()[0][0] for view in expected
+        } == expected
+
+
+def test_a_ledger_opens_in_plain_duckdb_with_a_storage_version_that_old_drivers_read(demo_db):
+    with duckdb.connect(demo_db, read_only=True, config={"autoinstall_known_extensions": False}) as connection:
+        [(tags,)] = connection.sql("select tags from duckdb_databases() where database_name = 'demo'").fetchall()
+
+    assert tags["storage_version"].startswith("v1.4.0")
+
+
+def test_no_view_calls_if_which_duckdb_2_stores_in_a_form_that_1_cannot_run():
+    assert [found.name for found in sql_files.disposable_objects() if re.search(r"\bif\(", found.sql)] == []
+
+
+def test_every_sql_file_states_its_question_on_its_first_line():
+    files = [*sql_files.sql_folder().rglob("*.sql"), *Path(dbt_ledger.__file__).parent.rglob("*.sql")]
+
+    assert [file.name for file in files if not re.match(r"-- Question: .+\?\n", file.read_text())] == []
+
+
+def test_only_views_and_marts_hold_public_objects():
+    for path in sql_files.sql_folder().rglob("*.sql"):
+        is_public = path.relative_to(sql_files.sql_folder()).parts[0] in ("views", "marts")
+        for schema in re.findall(r"^create \w+ (\w+)\.", path.read_text(), re.MULTILINE):
+            assert (schema != "_ledger") == is_public, path
+
+
+def test_refresh_scripts_run_after_those_that_they_name():
+    order = sql_files.refresh_scripts()
+
+    assert order.index(sql_files.script("derived/links/refresh")) < order.index(
+        sql_files.script("derived/costs/refresh")
+    )
