@@ -66,7 +66,7 @@ def touched_by_masking(state: State) -> list[str]:
 def _whole(manifest: dict[str, Any]) -> dict[str, Any]:
     """Put back what dbt requires and the ledger does not keep."""
     version = int(re.findall(r"/v(\d+)\.json", manifest["metadata"]["dbt_schema_version"])[-1])
-    whole = manifest | _maps(manifest)
+    whole: dict[str, Any] = manifest | _maps(manifest)
     if version <= _LAST_WITH_ROOT_PATHS:
         for section in ("nodes", "sources", "macros", "docs", "exposures", "metrics"):
             whole[section] = {key: entry | {"root_path": ""} for key, entry in whole[section].items()}

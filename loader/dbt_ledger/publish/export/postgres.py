@@ -59,7 +59,7 @@ def parse_url(url: str) -> PostgresAddress:
 
 def write(open_snapshot: OpenSnapshot, url: str, wait: float) -> Exported:
     address = parse_url(url)
-    settings = _DEFAULT_SETTINGS | address.settings | {"client_encoding": "utf8"}
+    settings: dict[str, Any] = _DEFAULT_SETTINGS | address.settings | {"client_encoding": "utf8"}
     try:
         with (
             psycopg.connect(**settings) as connection,

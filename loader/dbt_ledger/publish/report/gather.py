@@ -31,7 +31,7 @@ def gather(ask: Ask, summary: Summary) -> dict[str, Any]:
     sources = ask("sources")
     standings |= {source["unique_id"]: source for source in sources}
     concerns = concerns_by_node(summary)
-    nodes = [
+    nodes: list[Record] = [
         node | _standing(standings, node) | {"concerns": concerns.get(node["unique_id"], [])}
         for node in ask("nodes", since=since)
     ]

@@ -32,7 +32,7 @@ def concerns_by_node(summary: Summary) -> dict[str, list[int]]:
     positions: dict[str, list[int]] = {}
     for position, concern in enumerate(summary.concerns[:MOST_CONCERNS]):
         below = [*concern.facts.get("blocked_unique_ids", []), *concern.facts.get("exposure_unique_ids", [])]
-        for unique_id in {concern.unique_id, *below}:
+        for unique_id in filter(None, {concern.unique_id, *below}):
             known = positions.setdefault(unique_id, [])
             if len(known) < _MOST_CAUSES_OF_A_NODE or unique_id == concern.unique_id:
                 known.append(position)
