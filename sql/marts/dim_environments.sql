@@ -5,18 +5,18 @@ select
     environment_keys.environment_key,
     environment_keys.project,
     environment_keys.environment,
-    lower(environment_keys.environment) in ('prod', 'production', 'prd') as is_production,
+    environment_keys.is_production,
     row_number() over (
         order by
             is_production desc,
-            count(*) filter (timeline.is_execution) desc,
-            max(timeline.sequence) desc
+            count(*) filter (invocations.is_execution) desc,
+            max(invocations.sequence) desc
     ) as rank,
-    min(timeline.started_at) as first_seen_at,
-    max(timeline.started_at) as last_seen_at
-from _ledger.timeline
+    min(invocations.started_at) as first_seen_at,
+    max(invocations.started_at) as last_seen_at
+from _ledger.invocations
 inner join _ledger.environment_keys using (environment_id)
-group by environment_keys.environment_key, environment_keys.project, environment_keys.environment;
+group by environment_keys.environment_key, environment_keys.project, environment_keys.environment, is_production;
 
 comment on view bi.dim_environments is 'Which projects and environments are there? One row per project and environment.';
 comment on column bi.dim_environments.environment_key is 'The key of the environment in its project. It is the same in every ledger.';

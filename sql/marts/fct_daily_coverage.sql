@@ -1,11 +1,12 @@
 -- Question: how has coverage moved?
--- Key: environment_key, day, package_name, resource_type
+-- Key: environment_key, place, day, package_name, resource_type
 create view bi.fct_daily_coverage as
 select
     environment_keys.environment_key,
     coverage.day,
     coverage.project,
     coverage.environment,
+    coverage.place,
     coverage.package_name,
     coverage.resource_type,
     coverage.package_name = coverage.project as is_root_package,
@@ -19,7 +20,7 @@ select
 from _ledger.coverage_by_day as coverage
 inner join _ledger.environment_keys using (project, environment);
 
-comment on view bi.fct_daily_coverage is 'How has coverage moved? One row per package, resource type and day with an invocation. Add up the counts within a day, then divide.';
+comment on view bi.fct_daily_coverage is 'How has coverage moved? One row per place, package, resource type and day with an invocation. Add up the counts within a day, then divide.';
 comment on column bi.fct_daily_coverage.environment_key is 'The row of dim_environments.';
 comment on column bi.fct_daily_coverage.is_root_package is 'The package is the project itself, not one that it installs.';
-comment on column bi.fct_daily_coverage.is_latest is 'This is the latest day of its environment.';
+comment on column bi.fct_daily_coverage.is_latest is 'This is the latest day of its place.';

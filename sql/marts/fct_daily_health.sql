@@ -9,7 +9,7 @@ select
     count(*) filter (attempt = 1) as job_count,
     count(*) filter (attempt = 1 and job_outcome = 'failure') as failed_jobs,
     count(*) filter (attempt = 1 and job_outcome <> 'failure' and job_first_outcome = 'failure') as recovered_jobs,
-    count(*) as execution_count,
+    count(*) filter (is_execution) as execution_count,
     round(fsum(duration_seconds), 6) as duration_seconds,
     sum(models_built)::bigint as models_built,
     sum(models_failed)::bigint as models_failed,
@@ -23,12 +23,12 @@ select
     sum(failure_count)::bigint as failure_count,
     sum(bytes_billed)::bigint as bytes_billed
 from bi.fct_invocations
-where is_execution
+where job_invocation_id is not null
 group by environment_key, day, project, environment;
 
 comment on view bi.fct_daily_health is 'How did each day go? One row per environment and day with an execution. Models and tests count in every attempt, and jobs once.';
 comment on column bi.fct_daily_health.environment_key is 'The row of dim_environments.';
-comment on column bi.fct_daily_health.job_count is 'The jobs that started that day. A run and its retries are one job.';
+comment on column bi.fct_daily_health.job_count is 'The jobs that started that day. Each row of job_runs counts once.';
 comment on column bi.fct_daily_health.failed_jobs is 'Those that were still failed after their last attempt.';
 comment on column bi.fct_daily_health.recovered_jobs is 'Those that failed at first, and that a retry mended.';
 comment on column bi.fct_daily_health.execution_count is 'The executions, retries included.';

@@ -8,6 +8,7 @@ select
     invocations.started_at::date as day,
     invocations.project,
     invocations.environment,
+    invocations.place,
     node_keys.unique_id,
     invocations.started_at,
     checks.status,

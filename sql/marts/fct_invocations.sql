@@ -3,16 +3,18 @@
 create view bi.fct_invocations as
 with executions as (
     select
-        attempts.invocation_id,
-        attempts.job_id,
-        row_number() over (partition by attempts.job_id order by attempts.sequence) as attempt,
+        commands.invocation_id,
+        commands.job_run_id,
+        commands.job,
+        row_number() over (partition by commands.job_run_id order by commands.sequence) as attempt,
         job_runs.first_outcome,
         job_runs.final_outcome,
         job_runs.is_partial,
         -- No results means zero of each, but no file of results means that nothing is known.
-        case when attempts.results_file_id is not null then 0 end as no_results
-    from _ledger.attempts
-    inner join main.job_runs on job_runs.invocation_id = attempts.job_id
+        case when invocations.is_execution and invocations.results_file_id is not null then 0 end as no_results
+    from _ledger.commands
+    inner join _ledger.invocations using (invocation_id)
+    inner join main.job_runs on job_runs.invocation_id = commands.job_run_id
 )
 
 select
@@ -21,13 +23,15 @@ select
     invocations.started_at::date as day,
     invocations.project,
     invocations.environment,
+    invocations.place,
     invocations.command,
     invocations.started_at,
     invocations.finished_at,
     invocations.duration_seconds,
     invocations.is_execution,
     invocations.is_full_refresh,
-    executions.job_id as job_invocation_id,
+    executions.job,
+    executions.job_run_id as job_invocation_id,
     executions.attempt,
     executions.first_outcome as job_first_outcome,
     executions.final_outcome as job_outcome,
@@ -55,8 +59,8 @@ comment on view bi.fct_invocations is 'What ran, and how did it go? One row per 
 comment on column bi.fct_invocations.environment_key is 'The row of dim_environments.';
 comment on column bi.fct_invocations.duration_seconds is 'Wall time from started_at to finished_at.';
 comment on column bi.fct_invocations.is_execution is 'It is a build, run, test, seed or snapshot, or a retry of one, without --empty or --sample.';
-comment on column bi.fct_invocations.job_invocation_id is 'The first attempt of its job, as in job_runs; null unless it is an execution.';
-comment on column bi.fct_invocations.attempt is '1 for a first attempt, 2 for its retry, and so on. Keep attempt 1 to count each job once.';
+comment on column bi.fct_invocations.job_invocation_id is 'The first invocation of its job run, as in job_runs; null unless it executed or failed.';
+comment on column bi.fct_invocations.attempt is 'Its position in its job run: 1 for the first, 2 for a retry or next step, and so on. Keep attempt 1 to count each run once.';
 comment on column bi.fct_invocations.job_first_outcome is 'How the first attempt of its job ended: success, warning or failure.';
 comment on column bi.fct_invocations.job_outcome is 'How its job ended after all attempts.';
 comment on column bi.fct_invocations.is_partial is 'Its job ran a selection, not the whole project; null if no file tells.';

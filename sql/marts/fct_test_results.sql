@@ -8,6 +8,7 @@ select
     results.started_at::date as day,
     results.project,
     results.environment,
+    results.place,
     results.unique_id,
     results.started_at,
     results.status,

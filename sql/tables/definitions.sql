@@ -51,5 +51,7 @@ create table _ledger.definitions (
     config json using compression zstd,
     raw_code varchar using compression zstd,
     -- The whole entry, less compiled code, depends_on.macros and the keys that change with no edit.
-    definition json using compression zstd
+    definition json using compression zstd,
+    fqn varchar[],
+    patch_path varchar
 );

@@ -39,5 +39,7 @@ create table _ledger.files (
     args json using compression zstd,
     metadata json using compression zstd,
     -- Top-level keys that have no table.
-    extra json using compression zstd
+    extra json using compression zstd,
+    -- 16 bits of a digest of each --vars entry that is no secret: enough to tell tenants apart, too few to confirm a guess.
+    var_marks integer[]
 );

@@ -1,11 +1,9 @@
 -- Question: which format and views does this ledger have?
--- One row. Every write transaction updates it first.
+-- One row. In DuckLake every write updates it first, so that concurrent writers conflict.
 create table _ledger.ledger (
     format_version integer,
     digest_key varchar,
     views_stamp varchar,
-    -- Unused: every transaction settles before it commits.
-    is_settled boolean,
     -- True from the deletion of text until the file has been rewritten without it.
     has_text_to_erase boolean,
     -- Digests of the names of the loader's secret variables under which all stored text has been masked.

@@ -4,6 +4,7 @@ from typing import Annotated
 
 import typer
 
+from dbt_ledger.common.clock import NOW_VARIABLE, set_clock
 from dbt_ledger.common.options import (
     DB_VARIABLE,
     DEFAULT_DB,
@@ -35,6 +36,40 @@ LabelOption = Annotated[
     str | None,
     typer.Option("--env", envvar=ENV_VARIABLE, metavar="NAME", help="The environment that these runs belong to."),
 ]
+JudgedEnv = Annotated[
+    str | None,
+    typer.Option(
+        "--env", envvar=ENV_VARIABLE, metavar="NAME", help="The environment to judge. By default production, else all."
+    ),
+]
+JudgedProject = Annotated[
+    str | None, typer.Option("--project", metavar="NAME", help="Only this project. By default, each.")
+]
+JudgedPlace = Annotated[
+    str | None, typer.Option("--place", metavar="NAME", help="Only this place. By default, each live one.")
+]
+PlaceOption = Annotated[
+    str | None, typer.Option("--place", metavar="NAME", help="The place, if the environment builds in several.")
+]
+Job = Annotated[
+    str | None,
+    typer.Option("--job", envvar="DBT_LEDGER_JOB", metavar="NAME", help="The job that these runs belong to."),
+]
+RunId = Annotated[
+    str | None,
+    typer.Option(
+        "--run-id", envvar="DBT_LEDGER_RUN_ID", metavar="ID", help="Commands that share one are one run of their job."
+    ),
+]
+Now = Annotated[
+    str | None,
+    typer.Option(
+        "--now",
+        metavar="TIME",
+        callback=set_clock,
+        help=f"Judge lateness as at this time (UTC), or that in {NOW_VARIABLE}.",
+    ),
+]
 Keep = Annotated[
     list[str] | None,
     typer.Option("--keep", metavar="NAME", help="Store the value of this var or metadata.env entry. Repeatable."),
@@ -45,6 +80,7 @@ OnlyProject = Annotated[str | None, typer.Option("--project", metavar="NAME", he
 Lineage = Annotated[bool, typer.Option("--lineage/--no-lineage", help="Trace column lineage after loading.")]
 Export = Annotated[str | None, typer.Option("--export", metavar="DEST", help="Export there after loading.")]
 OldAfter = Annotated[
-    str, typer.Option("--max-age", metavar="AGE", help="Call the newest run old past this age, such as 2h or 8d.")
+    str,
+    typer.Option("--max-age", metavar="AGE", help="Where there is no rhythm, call the newest run old past this age."),
 ]
 DEFAULT_OLD_AFTER = "26h"

@@ -3,7 +3,8 @@
 from rich.text import Text
 
 from dbt_ledger.cli.output import console, say
-from dbt_ledger.health.rendering import entries, plain
+from dbt_ledger.health.phrases import plain
+from dbt_ledger.health.rendering import entries
 from dbt_ledger.health.summary import Summary, describe_job
 
 _MARGIN = 10
@@ -13,10 +14,10 @@ _COLOURS = {"failure": "red", "warning": "yellow", "note": "cyan", "success": "g
 
 def print_text(summary: Summary, *, show_all: bool = False) -> None:
     terminal = console()
-    title = plain([f"{summary.project}, {summary.environment}: {summary.headline}"])
+    title = plain([*summary.subject, f": {summary.headline}"])
     terminal.print(Text(title, style=f"bold {_COLOURS[summary.outcome]}"))
-    if summary.last_job:
-        terminal.print(plain(describe_job(summary.last_job)))
+    if job := describe_job(summary):
+        terminal.print(plain(job))
     if summary.concerns:
         say()
     for severity, label, (first, *details) in entries(summary.concerns, show_all=show_all):

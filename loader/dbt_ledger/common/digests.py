@@ -18,3 +18,8 @@ def keyed_digest(key: bytes) -> Digest:
         return state.hexdigest()[:32]
 
     return digest
+
+
+def stable_number(*parts: object) -> int:
+    """Return a positive 63-bit number that is the same for these parts in every ledger."""
+    return int.from_bytes(hashlib.blake2b(repr(parts).encode(), digest_size=8).digest()) >> 1

@@ -10,7 +10,7 @@ from dbt_ledger.compare.states import naming
 from dbt_ledger.compare.states.masked import compare
 from dbt_ledger.compare.states.stored import run_by_id
 from dbt_ledger.store.connection import open_for_reading, open_if_any
-from dbt_ledger.store.environments import choose_environment, find_invocation
+from dbt_ledger.store.environments import choose_place, find_invocation
 
 
 class Selectors(NamedTuple):
@@ -40,6 +40,7 @@ def list_nodes(
     folder: Path | None,
     env: str | None,
     project: str | None,
+    place: str | None,
     tell: Callable[[str], None],
 ) -> Listing:
     """List from the folder, else the invocation, else the environment."""
@@ -50,7 +51,7 @@ def list_nodes(
         elif invocation is not None:
             source = run_by_id(ledger, find_invocation(ledger, invocation))
         else:
-            source = choose_environment(ledger, env, project, tell)
+            source = choose_place(ledger, env, project, place, tell)
         current = naming.current_state(ledger, source)
         selection = parse_selection(
             selectors.select,
@@ -60,7 +61,7 @@ def list_nodes(
             indirect=selectors.indirect,
         )
         methods = methods_used(selection)
-        other = None if state is None else naming.find_source(ledger, state, project or current.project, db)
+        other = None if state is None else naming.find_source(ledger, state, project or current.project, place, db)
         previous = naming.baseline_state(ledger, other) if other and "state" in methods else None
         results = naming.statuses(ledger, other or source) if "result" in methods else None
     unique_ids = select(

@@ -6,13 +6,19 @@ from typing import NamedTuple
 
 from dbt_ledger.common.json_output import to_json
 from dbt_ledger.common.markdown import code_span
-from dbt_ledger.common.terminal import printable
-from dbt_ledger.health.concern import Concern, Phrase, Quoted
+from dbt_ledger.health.concerns import Concern
+from dbt_ledger.health.phrases import Phrase, Quoted, plain
 from dbt_ledger.health.summary import Summary, describe_job
 
 _MOST_OF_A_KIND = 5
 _MOST_WITH_DETAILS = 6
-_LABELS = {"failed_batches": "gap", "maybe_slower": "slower?", "no_run": "no run", "skipped": "unbuilt"}
+_LABELS = {
+    "failed_batches": "gap",
+    "maybe_slower": "slower?",
+    "no_run": "no run",
+    "skipped": "unbuilt",
+    "cut_short": "cut short",
+}
 
 
 class StatusEntry(NamedTuple):
@@ -37,14 +43,9 @@ def entries(concerns: Sequence[Concern], *, show_all: bool = False) -> Iterator[
             yield StatusEntry(concern.severity, label, [[more]])
 
 
-def plain(phrase: Phrase) -> str:
-    return printable(" ".join("".join(phrase).split()))
-
-
 def as_markdown(summary: Summary, *, show_all: bool = False) -> str:
-    blocks = [f"### {_marked([Quoted(summary.project), ', ', Quoted(summary.environment)])}: {summary.headline}"]
-    if summary.last_job:
-        blocks.append(_marked(describe_job(summary.last_job)))
+    blocks = [f"### {_marked(summary.subject)}: {summary.headline}"]
+    blocks.append(_marked(describe_job(summary)))
     items = []
     for _, label, (first, *details) in entries(summary.concerns, show_all=show_all):
         items += [f"- **{label.capitalize()}** {_marked(first)}", *(f"  - {_marked(detail)}" for detail in details)]
@@ -53,10 +54,27 @@ def as_markdown(summary: Summary, *, show_all: bool = False) -> str:
 
 def as_json(summary: Summary) -> str:
     concerns = [
-        concern._asdict() | {"summary": plain(concern.summary), "details": [plain(line) for line in concern.details]}
+        {
+            "severity": concern.severity,
+            "kind": concern.kind,
+            "unique_id": concern.unique_id,
+            "summary": plain(concern.summary),
+            "details": [plain(line) for line in concern.details],
+            "facts": concern.facts,
+        }
         for concern in summary.concerns
     ]
-    return to_json(summary._asdict() | {"concerns": concerns}, indent=True).decode()
+    told = {
+        "project": summary.project,
+        "environment": summary.environment,
+        "places": [{"project": p.project, "environment": p.environment, "place": p.place} for p in summary.places],
+        "outcome": summary.outcome,
+        "headline": summary.headline,
+        "last_job": summary.last_job,
+        "worst_job": summary.worst_job,
+        "concerns": concerns,
+    }
+    return to_json(told, indent=True).decode()
 
 
 def _marked(phrase: Phrase) -> str:

@@ -1,81 +1,98 @@
 """Everything that `status` says, as data."""
 
 from collections import Counter
-from datetime import UTC, datetime, timedelta
+from datetime import timedelta
 from typing import NamedTuple
 
-from dbt_ledger.common.options import Location
+from dbt_ledger.common.sql_text import json_array, unnested
 from dbt_ledger.common.words import counted, when
-from dbt_ledger.health import causes, silence, trends
-from dbt_ledger.health.concern import Concern, Phrase, Quoted, ask
-from dbt_ledger.store.environments import Environment
+from dbt_ledger.health.concerns import DEFAULT_MAX_AGE, Concern, pending_concerns, read_concerns
+from dbt_ledger.health.phrases import Phrase, Quoted
+from dbt_ledger.health.subject import located, place_names
+from dbt_ledger.store.environments import Place
 from dbt_ledger.store.ledger import Ledger, Record
-
-# A nightly job, and two hours for it to be late.
-DEFAULT_MAX_AGE = timedelta(hours=26)
-_SEVERITIES = ("failure", "warning", "note")
 
 
 class Summary(NamedTuple):
-    project: str
-    environment: str
+    places: list[Place]
     outcome: str  # failure, warning or success: the worst of the concerns.
     headline: str
+    # Rows of job_runs: the one that ended last, and the one behind the worst failure.
     last_job: Record | None
+    worst_job: Record | None
     concerns: list[Concern]
 
+    @property
+    def project(self) -> str | None:
+        return _only({place.project for place in self.places})
 
-def utc_now() -> datetime:
-    return datetime.now(UTC).replace(tzinfo=None)
+    @property
+    def environment(self) -> str | None:
+        return _only({place.environment for place in self.places})
+
+    @property
+    def subject(self) -> Phrase:
+        """Name what was judged."""
+        projects, environments = ({place[position] for place in self.places} for position in (0, 1))
+        count = len(self.places)
+        return [
+            Quoted(self.project) if self.project else counted(len(projects), "project"),
+            ", ",
+            Quoted(self.environment) if self.environment else counted(len(environments), "environment"),
+            *([f" ({count:,} places)"] if count > len({place[:2] for place in self.places}) else []),
+        ]
 
 
-def summarise(
-    ledger: Ledger, environment: Environment, db: Location, max_age: timedelta | None = DEFAULT_MAX_AGE
-) -> Summary:
-    """Doubts about the evidence come first, then the concerns from the worst down."""
-    doubts = [*silence.missing_run(ledger, environment, utc_now(), max_age), *silence.pending_files(db)]
-    found = [
-        concern
-        for find in (
-            causes.dead_jobs,
-            causes.root_causes,
-            causes.unchecked_sources,
-            trends.row_count_drops,
-            trends.regressions,
-            trends.schema_changes,
-            trends.flaky_tests,
-            trends.unconfirmed_slowdowns,
-        )
-        for concern in find(ledger, environment)
-    ]
-    concerns = doubts + sorted(found, key=lambda concern: _SEVERITIES.index(concern.severity))
+def summarise(ledger: Ledger, places: list[Place], db: str, max_age: timedelta = DEFAULT_MAX_AGE) -> Summary:
+    """Put doubts about the evidence first, then the problems from the worst down."""
+    names = place_names(places)
+    found = [c._replace(summary=located(c.summary, names.get(c.place))) for c in read_concerns(ledger, places, max_age)]
+    concerns = sorted(
+        [*found, *pending_concerns(db)], key=lambda concern: concern.kind not in ("no_run", "old", "pending")
+    )
     counts = Counter[str](concern.severity for concern in concerns)
     outcome = "failure" if counts["failure"] else "warning" if counts["warning"] else "success"
-    jobs = ask(ledger, environment, "main.job_runs", "order by finished_at desc, invocation_id limit 1")
-    last_job = jobs[0] if jobs else None
-    return Summary(environment.project, environment.environment, outcome, _headline(counts), last_job, concerns)
+    headline = " and ".join(counted(counts[s], s) for s in ("failure", "warning") if counts[s]) or "all is well"
+    worst = next(
+        (c.job_run_id for c in concerns if c.severity == "failure" and c.job_run_id and c.kind != "stale"), None
+    )
+    jobs = ledger.records(
+        f"""
+        select job_runs.* from main.job_runs inner join _ledger.places using (project, environment, place)
+        where place_id in (select {unnested("BIGINT")})
+        qualify invocation_id = ? or row_number() over (order by finished_at desc, invocation_id) = 1
+        order by finished_at desc, invocation_id
+        """,
+        [json_array(place.place_id for place in places), worst],
+    )
+    worst_job = next((job for job in jobs if job["invocation_id"] == worst), None)
+    return Summary(places, outcome, headline, next(iter(jobs), None), worst_job, concerns)
 
 
-def describe_job(job: Record) -> Phrase:
+def describe_job(summary: Summary) -> Phrase:
+    """Describe the job behind the worst failure, else the last one. Never report a success above a failure."""
+    if not (job := summary.worst_job or summary.last_job):
+        return []
+    heading = "Worst job: " if summary.worst_job else "Last job: "
+    if summary.outcome == "failure" and job["final_outcome"] != "failure":
+        worst = (
+            next(concern for concern in summary.concerns if concern.job_run_id == job["invocation_id"])
+            if summary.worst_job
+            else None
+        )
+        if worst is None:
+            return []
+        verdict = "is late" if worst.kind == "late" else "left work undone"
+        return [heading, Quoted(worst.facts["job"]), f" {verdict}; it ran at {when(job['started_at'])} UTC."]
     ending = {"success": "succeeded", "warning": "ended with warnings", "failure": "failed"}[job["final_outcome"]]
     if job["attempts"] > 1:
         ending += f" after {job['attempts']} attempts"
-    counts = [
-        f"{job[column]:,} {word}"
-        for column, word in (
-            ("succeeded_nodes", "ok"),
-            ("warned_nodes", "warned"),
-            ("failed_nodes", "failed"),
-            ("skipped_nodes", "skipped"),
-        )
-        if job[column]
-    ]
-    command = Quoted(" ".join(filter(None, ["dbt", job["command"], job["selection"]])))
-    scope = " (part of the project)" if job["is_partial"] and not job["selection"] else ""
-    results = ", ".join(counts) or "no node ran"
-    return ["Last job: ", command, f"{scope} at {when(job['started_at'])} UTC {ending} ({results})."]
+    words = {"succeeded_nodes": "ok", "warned_nodes": "warned", "failed_nodes": "failed", "skipped_nodes": "skipped"}
+    results = ", ".join(f"{job[column]:,} {word}" for column, word in words.items() if job[column]) or "no node ran"
+    steps = job["invocation_count"] - job["attempts"]
+    scope = f" and {counted(steps, 'further step')}" if steps else ""
+    return [heading, Quoted(job["job"]), f"{scope} at {when(job['started_at'])} UTC {ending} ({results})."]
 
 
-def _headline(counts: Counter[str]) -> str:
-    parts = [counted(counts[severity], severity) for severity in ("failure", "warning") if counts[severity]]
-    return " and ".join(parts) or "all is well"
+def _only(names: set[str]) -> str | None:
+    return min(names) if len(names) == 1 else None

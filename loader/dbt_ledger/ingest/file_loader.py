@@ -55,7 +55,7 @@ class FileLoader:
     def store(self, artifact: Artifact) -> Stored:
         with naming_faults():
             content = self._content(artifact)
-            row = header(artifact, self.masker, self.keep, content.first_work_at) | {
+            row = header(artifact, self.masker, self.keep, self.ledger.digest, content.first_work_at) | {
                 "signature": signature(content.entries),
                 "entry_count": len(content.entries),
                 "compiled_count": content.compiled_count,

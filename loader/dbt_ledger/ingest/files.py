@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Collection, Iterable, Sequence
 from contextlib import suppress
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import PurePosixPath
 from typing import IO, NamedTuple
 
@@ -29,6 +29,8 @@ class File:
     is_named_by_user: bool = False
     # Set for a remote file. It changes whenever the content does.
     version: str | None = None
+    # Its bytes came out of an archive or off the network, and are held until it is stored.
+    is_in_memory: bool = False
 
     @property
     def name(self) -> str:
@@ -78,6 +80,27 @@ class Folder:
     is_one_command: bool = False
     keep: Collection[str] = ()
     secrets: Collection[str] = ()
+    job: str | None = None
+    run_id: str | None = None
+
+
+class Labels(NamedTuple):
+    """What the user says that the files are from."""
+
+    environment: str | None = None
+    job: str | None = None
+    run_id: str | None = None
+
+    def put_on(self, folder: Folder) -> Folder:
+        return replace(
+            folder,
+            label=self.environment or folder.label,
+            job=self.job or folder.job,
+            run_id=self.run_id or folder.run_id,
+        )
+
+
+NO_LABELS = Labels()
 
 
 class Refusal(NamedTuple):

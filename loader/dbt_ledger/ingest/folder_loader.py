@@ -14,9 +14,12 @@ from dbt_ledger.common.errors import BadArtifactError
 from dbt_ledger.ingest.file_loader import FileLoader
 from dbt_ledger.ingest.files import File, Folder, FolderOutcome, FoundFile, Refusal, names_secrets
 from dbt_ledger.store.files import find_by_bytes, note_sighting
-from dbt_ledger.store.labels import label_folder, labelled_files
+from dbt_ledger.store.labels import label_folder, label_job, labelled_files
 from dbt_ledger.store.ledger import Ledger
 from dbt_ledger.store.stored_secrets import mask_results, mask_stored, swap_masked_variables
+
+# A folder of many results is parsed twice rather than held in memory.
+_MOST_BYTES_HELD = 64 * 2**20
 
 
 class _OpenFile:
@@ -58,12 +61,16 @@ class FolderLoader:
         if isinstance(folder, Refusal):
             return FolderOutcome(refusals=[folder])
         outcome = FolderOutcome(list(folder.known))
-        if not folder.files and not self._awaits_label(folder):  # Years of unchanged folders must cost no query.
+        if not folder.files and not self._awaits_label(folder):  # Skip the database for a folder with nothing new.
             return outcome
         self._learn(set(folder.secrets) - self._masker.secrets)
         self._store_files(folder, outcome)
-        if folder.label and outcome.files:
-            file_ids = [found.file_id for found in outcome.files]
+        file_ids = [found.file_id for found in outcome.files]
+        if file_ids and (folder.job or folder.run_id):
+            self.has_changed_evidence |= label_job(
+                self._ledger, file_ids, folder.job, folder.run_id, folder.is_one_command
+            )
+        if file_ids and folder.label:
             self.has_changed_evidence |= label_folder(self._ledger, file_ids, folder.label, folder.is_one_command)
         outcome.secrets = self.secrets
         return outcome
@@ -103,8 +110,11 @@ class FolderLoader:
                 if file_id := find_by_bytes(self._ledger, fingerprint):
                     found = FoundFile(opened.file.path, file_id, is_new=False)
                 else:
+                    artifact = opened.artifact  # Stray JSON stops here, before it can count as a new file.
                     loader = loader or self._begin_folder(folder, files)
-                    found = self._store_file(loader, opened, outcome)
+                    opened.close()
+                    found = self._store_file(loader, artifact, opened.file.path, outcome)
+                    del artifact
             except BadArtifactError as error:
                 if opened.file.must_be_artifact or not isinstance(error, NotAnArtifactError):
                     outcome.refusals.append(Refusal(opened.file.path, str(error)))
@@ -118,16 +128,18 @@ class FolderLoader:
 
     def _begin_folder(self, folder: Folder, files: list[_OpenFile]) -> FileLoader:
         """Learn the folder's secrets before any of its text is stored."""
+        held_bytes = 0
         for opened in (*files, *map(_OpenFile, folder.neighbours)):
             if names_secrets(opened.file.name):
                 with suppress(BadArtifactError):
                     self._learn(secrets_of(opened.artifact, folder.keep))
+                    held_bytes += len(opened.data)
+                if held_bytes > _MOST_BYTES_HELD:
+                    opened.close()
         self._has_new_bytes = True
         return FileLoader(self._ledger, self._masker, folder.keep, self._nodes_by_secrets)
 
-    def _store_file(self, loader: FileLoader, opened: _OpenFile, outcome: FolderOutcome) -> FoundFile:
-        artifact, path = opened.artifact, opened.file.path
-        opened.close()
+    def _store_file(self, loader: FileLoader, artifact: Artifact, path: str, outcome: FolderOutcome) -> FoundFile:
         self._learn(secrets_of(artifact, loader.keep))
         loader.masker = self._masker
         found = FoundFile(path, *loader.store(artifact))

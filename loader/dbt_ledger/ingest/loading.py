@@ -6,7 +6,7 @@ from pathlib import Path
 
 from dbt_ledger.common.buckets import is_url
 from dbt_ledger.common.options import WRITE_WAIT_SECONDS, Location, ledger_location
-from dbt_ledger.ingest.files import Refusal
+from dbt_ledger.ingest.files import Labels, Refusal
 from dbt_ledger.ingest.load_report import LoadError, LoadReport
 from dbt_ledger.ingest.loop import load_from
 from dbt_ledger.ingest.source import Progress, Source
@@ -24,6 +24,8 @@ def load(
     *paths: Location,
     db: Location | None = None,
     env: str | None = None,
+    job: str | None = None,
+    run_id: str | None = None,
     keep: Collection[str] = (),
     wait: float = WRITE_WAIT_SECONDS,
     lineage: bool = True,
@@ -33,7 +35,7 @@ def load(
 
     If any input is refused, the rest is loaded and `LoadError` is raised. Any other failure is a `LedgerError`.
     """
-    db = ledger_location(db)
+    db, labels = ledger_location(db), Labels(env, job, run_id)
     roots = [os.fspath(path) for path in paths] or [str(target_folder())]
     near = find([root for root in roots if not is_url(root) and (paths or Path(root).exists())], local_paths)
     far = find(filter(is_url, roots), buckets)
@@ -42,10 +44,10 @@ def load(
     # A mistyped path should not leave an empty ledger behind.
     if len(refusals) < len(near + far) or waiting(db):
         sources: list[Source] = (
-            [LocalSource(near, db, label=env, keep=keep, progress=progress)] if near or not far else []
+            [LocalSource(near, db, labels=labels, keep=keep, progress=progress)] if near or not far else []
         )
         if far:
-            sources.append(BucketSource(far, db, wait, label=env, keep=keep, progress=progress))
+            sources.append(BucketSource(far, db, wait, labels=labels, keep=keep, progress=progress))
         report = load_from(*sources, db=db, keep=keep, wait=wait, label=env)
         if lineage:
             report.warnings += trace_lineage(db, wait)

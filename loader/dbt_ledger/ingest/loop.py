@@ -20,6 +20,8 @@ from dbt_ledger.store.settling.settle import settle
 # They bound the memory that a batch takes, and the work that an interruption loses.
 BATCH_BYTES = 512 * 2**20
 BATCH_SECONDS = 60
+# Bytes that are held in memory fill a batch this much sooner.
+_IN_MEMORY_WEIGHT = 8
 
 _Batch = list[tuple[Source, Arrival]]
 
@@ -37,11 +39,6 @@ def load_from(
                     report = describe_load(ledger, loop.outcomes, label)
     except LedgerBusyError as error:
         raise type(error)("\n".join([str(error), *loop.abandon()])) from error
-    except LedgerError:
-        raise
-    except Exception:
-        loop.abandon()
-        raise
     return report
 
 
@@ -62,9 +59,7 @@ class _Loop:
                 size, started = 0, time.monotonic()
             for folder in source.folders():
                 self._batch.append((source, folder))
-                size += (
-                    sum(file.size for file in (*folder.files, *folder.neighbours)) if isinstance(folder, Folder) else 0
-                )
+                size += _weight(folder)
                 if size >= BATCH_BYTES or time.monotonic() - started >= BATCH_SECONDS:
                     yield False
                     size, started = 0, time.monotonic()
@@ -114,10 +109,14 @@ class _Loop:
     def _store_and_settle(self, ledger: Ledger, batch: _Batch) -> tuple[FolderLoader, list[FolderOutcome]]:
         loader, outcomes = FolderLoader(ledger, self._secrets, self._swept), []
         for source, folder in batch:
-            source.on_storing(folder)
-            outcomes.append(loader.store(folder))
+            outcomes.append(loader.store(source.on_storing(folder)))
         loader.sweep()
         if loader.has_changed_evidence:
             ledger.forget_ids()  # Settling is the peak of a load's memory.
             settle(ledger)
         return loader, outcomes
+
+
+def _weight(folder: Arrival) -> int:
+    files = (*folder.files, *folder.neighbours) if isinstance(folder, Folder) else ()
+    return sum(file.size * (_IN_MEMORY_WEIGHT if file.is_in_memory else 1) for file in files)

@@ -53,10 +53,10 @@ def _follows_a_loaded_execution(ledger: Ledger, invocation_id: str) -> bool:
         ledger.value(
             """
             with located as (
-                select timeline.*, folder_id
-                from _ledger.timeline inner join _ledger.sightings on sightings.file_id = timeline.results_file_id
+                select invocations.*, folder_id
+                from _ledger.invocations inner join _ledger.sightings on sightings.file_id = invocations.results_file_id
             )
-            select 1 from located as this inner join located as earlier using (environment_id, folder_id)
+            select 1 from located as this inner join located as earlier using (place_id, folder_id)
             where this.invocation_id = ? and earlier.is_execution
                 and earlier.finished_at between this.started_at - interval 1 hour and this.started_at
             limit 1

@@ -18,16 +18,18 @@ class Source(ABC):
     def folders(self) -> Iterator[Arrival]:
         """Yield folders to store. The ledger is closed meanwhile."""
 
-    def on_storing(self, folder: Arrival) -> None:  # noqa: B027 (optional)
-        """Called as the loop turns to a folder."""
+    def on_storing(self, folder: Arrival) -> Arrival:
+        """Called as the loop turns to a folder, with the ledger held. Return the folder to store."""
+        return folder
 
     def on_committed(self, ledger: Ledger, stored: list[tuple[Arrival, FolderOutcome]]) -> None:  # noqa: B027
         """Called after each commit, with this source's folders in it. It may reword their outcomes."""
 
     def on_fault(self, folder: Arrival, error: Exception) -> FolderOutcome:
-        """Called when a fault of ours keeps a folder out. Return its outcome to let the load go on."""
-        raise error
+        """Called when a fault of ours keeps a folder out. Return its outcome."""
+        path = folder.location if isinstance(folder, Folder) else folder.path
+        return FolderOutcome(refusals=[Refusal(path, f"dbt-ledger failed on it, and stored nothing: {error!r}")])
 
     def on_abandoned(self, unstored: list[Arrival]) -> list[str]:
-        """Called when the load stops early. Save what would be lost, and return what to tell the user."""
+        """Called when the ledger stays busy. Save what would be lost, and return what to tell the user."""
         return []

@@ -1,4 +1,4 @@
-"""Follow one column through the stored lineage of an environment."""
+"""Follow one column through the stored lineage of a place."""
 
 from collections import defaultdict, deque
 from collections.abc import Iterator
@@ -6,12 +6,12 @@ from difflib import get_close_matches
 from typing import Literal, NamedTuple
 
 from dbt_ledger.common.errors import LedgerError
-from dbt_ledger.store.environments import Environment
+from dbt_ledger.store.environments import Place
 from dbt_ledger.store.ledger import Ledger
 
 Direction = Literal["upstream", "downstream"]
 
-_HERE = "where project = ? and environment = ?"
+_HERE = "where project = ? and environment = ? and place = ?"
 
 
 class NodeColumn(NamedTuple):
@@ -29,8 +29,8 @@ class Link(NamedTuple):
 
 
 class ColumnGraph:
-    def __init__(self, ledger: Ledger, environment: Environment) -> None:
-        here = (environment.project, environment.environment)
+    def __init__(self, ledger: Ledger, place: Place) -> None:
+        here = (place.project, place.environment, place.place)
         self._names: dict[str, list[str]] = defaultdict(list)
         self._children: dict[str, list[str]] = defaultdict(list)
         short_names = {}

@@ -11,23 +11,25 @@ from dbt_ledger.store.connection import open_for_reading, open_for_writing
 from dbt_ledger.store.ledger import Ledger
 
 
-class _Environment(NamedTuple):
+class _Place(NamedTuple):
     project: str
     environment: str
+    place: str
+    place_id: int
     adapter_type: str | None
     evidence: str
 
 
 class _Work(NamedTuple):
-    nodes: dict[_Environment, list[TraceInput]]
-    edited_ids: dict[_Environment, set[str]]
+    nodes: dict[_Place, list[TraceInput]]
+    edited_ids: dict[_Place, set[str]]
     known: dict[str, Output]
 
 
 def update_lineage(db: Location, wait: float = WRITE_WAIT_SECONDS) -> None:
-    """Trace the current models of each environment that changed since it was last traced."""
+    """Trace the current models of each place that changed since it was last traced."""
     with open_for_reading(db, wait) as ledger:
-        outdated = _outdated_environments(ledger)
+        outdated = _outdated_places(ledger)
         if not outdated and not ledger.value("select count(*) from _ledger.orphaned_lineage"):
             return
         work = _read(ledger, outdated)
@@ -36,64 +38,64 @@ def update_lineage(db: Location, wait: float = WRITE_WAIT_SECONDS) -> None:
         ledger.write(lambda: _save(ledger, steps, work))
 
 
-def _outdated_environments(ledger: Ledger) -> list[_Environment]:
+def _outdated_places(ledger: Ledger) -> list[_Place]:
     rows = ledger.rows(
         """
-        select project, environment, adapter_type, evidence::varchar from _ledger.lineage_environments
+        select project, environment, place, place_id, adapter_type, evidence::varchar from _ledger.lineage_places
         where not is_traced or tracer_version <> ? order by all
         """,
         [tracer_version()],
     )
-    return [_Environment(*row) for row in rows]
+    return [_Place(*row) for row in rows]
 
 
-def _read(ledger: Ledger, environments: list[_Environment]) -> _Work:
+def _read(ledger: Ledger, places: list[_Place]) -> _Work:
     known = ledger.rows(
         f"""
         select replace(key::varchar, '-', ''), columns, is_complete from _ledger.traces
         where trace_id in (select trace_id from _ledger.traced_nodes where project in (select {unnested("VARCHAR")}))
         """,
-        [json_array(found.project for found in environments)],
+        [json_array(found.project for found in places)],
     )
     work = _Work(defaultdict(list), defaultdict(set), {key: Output(*output) for key, *output in known})
-    for found in environments:
-        query = f"select is_edited, {', '.join(TraceInput._fields)} from _ledger.lineage_inputs(?, ?)"
-        for is_edited, *fields in ledger.rows(query, found[:2]):
+    for found in places:
+        query = f"select is_edited, {', '.join(TraceInput._fields)} from _ledger.lineage_inputs(?)"
+        for is_edited, *fields in ledger.rows(query, [found.place_id]):
             work.nodes[found].append(node := TraceInput(*fields))
             if is_edited:
                 work.edited_ids[found].add(node.unique_id)
     return work
 
 
-def _save(ledger: Ledger, steps: dict[_Environment, list[TraceStep]], work: _Work) -> None:
-    for found in _outdated_environments(ledger):
+def _save(ledger: Ledger, steps: dict[_Place, list[TraceStep]], work: _Work) -> None:
+    for found in _outdated_places(ledger):
         if found in steps:  # If not, a load came meanwhile, and traces its own, newer state.
             _write(ledger, found, steps[found], work.edited_ids[found])
     _remove_unused(ledger)
 
 
-def _write(ledger: Ledger, found: _Environment, steps: list[TraceStep], edited_ids: set[str]) -> None:
+def _write(ledger: Ledger, found: _Place, steps: list[TraceStep], edited_ids: set[str]) -> None:
     traces = {step.key: step.trace for step in steps if step.trace}
     keys = json_array(step.key for step in steps if not step.trace)
     if ledger.value(
         f"select count(*) from (select {unnested('UUID')} as key) anti join _ledger.traces using (key)", [keys]
     ):
-        return  # Another load removed a trace that we counted on. The environment stays pending.
+        return  # Another load removed a trace that we counted on. The place stays pending.
     ids, new_keys = ledger.intern("traces", (step.key for step in steps))
     _insert_traces(ledger, [(ids[key], key, traces[key]) for key in new_keys])
 
-    scope = {"project": found.project, "environment": found.environment}
-    here = "where project = ? and environment = ?"
+    scope = {"project": found.project, "environment": found.environment, "place": found.place}
+    here = "where project = ? and environment = ? and place = ?"
     wanted = {(step.unique_id, ids[step.key], step.unique_id in edited_ids) for step in steps}
-    stored = set(ledger.rows(f"select unique_id, trace_id, is_edited from _ledger.traced_nodes {here}", found[:2]))
+    stored = set(ledger.rows(f"select unique_id, trace_id, is_edited from _ledger.traced_nodes {here}", found[:3]))
     ledger.execute(
         f"delete from _ledger.traced_nodes {here} and unique_id in (select {unnested('VARCHAR')})",
-        [*found[:2], json_array(unique_id for unique_id, *_ in stored - wanted)],
+        [*found[:3], json_array(unique_id for unique_id, *_ in stored - wanted)],
     )
     names = ("unique_id", "trace_id", "is_edited")
     ledger.insert("traced_nodes", [scope | dict(zip(names, row, strict=True)) for row in sorted(wanted - stored)])
-    ledger.execute(f"delete from _ledger.traced_environments {here}", found[:2])
-    ledger.insert("traced_environments", [scope | {"evidence": found.evidence, "tracer_version": tracer_version()}])
+    ledger.execute(f"delete from _ledger.traced_places {here}", found[:3])
+    ledger.insert("traced_places", [scope | {"evidence": found.evidence, "tracer_version": tracer_version()}])
 
 
 def _insert_traces(ledger: Ledger, traces: list[tuple[int, str, Trace]]) -> None:
@@ -110,7 +112,9 @@ def _insert_traces(ledger: Ledger, traces: list[tuple[int, str, Trace]]) -> None
 
 
 def _remove_unused(ledger: Ledger) -> None:
-    for table in ("traced_nodes", "traced_environments"):
-        ledger.execute(f"delete from _ledger.{table} where (project, environment) in (from _ledger.orphaned_lineage)")
+    for table in ("traced_nodes", "traced_places"):
+        ledger.execute(
+            f"delete from _ledger.{table} where (project, environment, place) in (from _ledger.orphaned_lineage)"
+        )
     for table in ("trace_edges", "trace_stars", "traces"):
         ledger.execute(f"delete from _ledger.{table} where trace_id not in (select trace_id from _ledger.traced_nodes)")

@@ -12,6 +12,7 @@ import duckdb
 
 from dbt_ledger.common.address import is_shared, may_exist
 from dbt_ledger.common.atomic import draft_folder, remove_abandoned, replacing
+from dbt_ledger.common.clock import fixed_time
 from dbt_ledger.common.errors import LedgerBusyError, LedgerError
 from dbt_ledger.common.options import READ_WAIT_SECONDS, WRITE_WAIT_SECONDS, Location
 from dbt_ledger.common.sql_text import quoted_text
@@ -35,6 +36,8 @@ def open_for_reading(db: Location, wait: float = READ_WAIT_SECONDS) -> Iterator[
                 ledger.execute("copy from database ledger to memory; use memory")
             ledger.execute("detach ledger")
             schema.bring_up_to_date(ledger)
+        if fixed := fixed_time():
+            ledger.execute(f"set variable dbt_ledger_now = timestamp '{fixed.isoformat()}'")
         yield ledger
 
 
@@ -159,6 +162,8 @@ def _replace_with_fresh_copy(ledger: Ledger, path: Path) -> None:
     prefix = f"{path.name}.fresh-"
     # We hold the lock, so any other copy is from a killed attempt, and may hold the text.
     remove_abandoned(path.parent, prefix, after_seconds=0)
+    for suffix in (".fresh", ".fresh.wal"):  # Where the writers of format 1 left theirs.
+        Path(f"{path}{suffix}").unlink(missing_ok=True)
     with replacing(path, prefix=prefix) as fresh:
         ledger.execute(f"""
             checkpoint;

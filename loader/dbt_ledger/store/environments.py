@@ -1,13 +1,13 @@
-"""Resolve what a user names on the command line: an environment or an invocation."""
+"""Resolve what a user names on the command line: an environment, a place or an invocation."""
 
 from collections.abc import Callable
 from typing import NamedTuple
 
 from dbt_ledger.common.errors import LedgerError
 from dbt_ledger.common.sql_text import json_array, unnested
+from dbt_ledger.common.words import some
 from dbt_ledger.store.ledger import Ledger
-
-_PRODUCTION_NAMES = ("prod", "production", "prd")
+from dbt_ledger.store.settling.evidence import PRODUCTION_NAMES
 
 
 class Environment(NamedTuple):
@@ -16,13 +16,21 @@ class Environment(NamedTuple):
     environment_id: int
 
 
+class Place(NamedTuple):
+    project: str
+    environment: str
+    place: str
+    place_id: int
+
+
 def matching_environments(ledger: Ledger, environment: str | None, project: str | None) -> list[Environment]:
     """Return the matching environments, those with the most executions first. Matching none is an error."""
     known = [
         Environment(*row)
         for row in ledger.rows("""
-            select project, environment, environment_id from _ledger.timeline
-            group by all order by count(*) filter (is_execution) desc, max(sequence) desc
+            select project, environment, environment_id from _ledger.invocations
+            inner join _ledger.places using (place_id, project, environment, environment_id)
+            group by all order by bool_or(is_judged) desc, count(*) filter (is_execution) desc, max(sequence) desc
         """)
     ]
     if not known:
@@ -36,22 +44,61 @@ def matching_environments(ledger: Ledger, environment: str | None, project: str 
     return matching
 
 
-def choose_environment(
-    ledger: Ledger, environment: str | None, project: str | None, tell: Callable[[str], None] | None = None
-) -> Environment:
-    """Return the one named, else prod, else the one with the most executions."""
+def judged_places(
+    ledger: Ledger, environment: str | None, project: str | None, place: str | None = None
+) -> list[Place]:
+    """Return the places that a verdict covers: the environment's, else production's, else all of each project's."""
+    ids = [found.environment_id for found in matching_environments(ledger, environment, project)]
+    rows = ledger.rows(
+        f"""
+        select project, environment, place, place_id from _ledger.places
+        where environment_id in (select {unnested("BIGINT")}) and (? or is_default_subject) and (? or is_judged)
+        order by project, environment, rank
+        """,
+        [json_array(ids), environment is not None, place is not None],
+    )
+    return _named(ledger, list(map(Place._make, rows)), place)
+
+
+def choose_place(
+    ledger: Ledger,
+    environment: str | None,
+    project: str | None,
+    place: str | None = None,
+    tell: Callable[[str], None] | None = None,
+) -> Place:
+    """Return one place: in the environment named, else in production, else in the one with the most executions."""
     matching = matching_environments(ledger, environment, project)
-    best = [k for k in matching if k.environment.lower() in _PRODUCTION_NAMES] or matching
-    if len({k.project for k in best}) > 1:
+    best = [found for found in matching if found.environment.lower() in PRODUCTION_NAMES] or matching
+    if len({found.project for found in best}) > 1:
         raise LedgerError(f"{ledger.name} holds several projects: {_listed(best)}. Choose one with --project.")
-    if tell and (others := [k for k in matching if k != best[0]]):
+    if tell and (others := [found for found in matching if found != best[0]]):
         tell(f"Showing {_listed(best[:1])}; --env also takes {_listed(others)}.")
-    return best[0]
+    rows = ledger.rows(
+        """
+        select project, environment, place, place_id from _ledger.places
+        where environment_id = ? and (? or is_current) order by rank
+        """,
+        [best[0].environment_id, place is not None],
+    )
+    chosen, *rest = _named(ledger, list(map(Place._make, rows)), place)
+    if tell and rest:
+        tell(f"Showing the place {chosen.place}; --place also takes {some([other.place for other in rest])}.")
+    return chosen
+
+
+def _named(ledger: Ledger, places: list[Place], name: str | None) -> list[Place]:
+    """Keep the places of this name, which may leave out the database."""
+    if name is None:
+        return places
+    if found := [p for p in places if p.place == name] or [p for p in places if p.place.endswith(f".{name}")]:
+        return found
+    raise LedgerError(f"{ledger.name} has no place '{name}' there. It has {some([p.place for p in places], 20)}.")
 
 
 def invocations_in(ledger: Ledger, environments: list[Environment]) -> list[str]:
     rows = ledger.rows(
-        f"select invocation_id from _ledger.invocations where environment_id in (select {unnested('INTEGER')})",
+        f"select invocation_id from _ledger.invocations where environment_id in (select {unnested('BIGINT')})",
         [json_array(found.environment_id for found in environments)],
     )
     return [invocation_id for (invocation_id,) in rows]

@@ -15,7 +15,7 @@ def find_by_bytes(ledger: Ledger, fingerprint: str) -> int | None:
 
 
 def find_by_content(ledger: Ledger, row: Row) -> int | None:
-    """Return the id of the same file in another formatting, or of the other writing of a forgotten manifest."""
+    """Find a stored file with the same content. A forgotten manifest matches with or without compiled SQL."""
     file_id: int | None = ledger.value(
         """
         select min(file_id) from _ledger.files
@@ -34,7 +34,7 @@ def find_by_content(ledger: Ledger, row: Row) -> int | None:
 
 
 def note_sighting(ledger: Ledger, fingerprint: str, file_id: int, location: str, *, is_new_file: bool) -> bool:
-    """Record that a file was found in a folder. Return whether that is news."""
+    """Record that a file was found in a folder. Return whether a row was added."""
     folder_id = int(ledger.digest(location.encode(errors="replace"))[:15], 16)
     sighting = {"fingerprint": fingerprint, "file_id": file_id, "folder_id": folder_id}
     seen = "select 1 from _ledger.sightings where fingerprint = ? and file_id = ? and folder_id = ?"

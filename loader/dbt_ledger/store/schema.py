@@ -11,7 +11,7 @@ from dbt_ledger.store import sql_files
 from dbt_ledger.store.ledger import Ledger, connect
 from dbt_ledger.store.settling.settle import settle
 
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
 
 
 def create_schema(ledger: Ledger) -> None:

@@ -7,7 +7,7 @@ from graphlib import TopologicalSorter
 from pathlib import Path
 from typing import NamedTuple
 
-_CREATE = re.compile(r"^create (?:or replace )?(table|view|macro) (\w+\.\w+)", re.MULTILINE)
+_CREATE = re.compile(r"^create (?:or replace )?(table|view|macro|function) (\w+\.\w+)", re.MULTILINE)
 _REFERENCE = re.compile(r"\b(?:main|_ledger|bi)\.\w+")
 _PROSE = re.compile(r"--[^\n]*|^comment on .*", re.MULTILINE | re.DOTALL)
 _REFRESH = re.compile(r"derived/(\w+)/refresh")

@@ -13,12 +13,34 @@ from dbt_ledger.store.ledger import Ledger
 _IDENTIFIER_COLUMNS = IDENTIFIERS | {
     *("dbt_invocation_id", "invocation_id", "manifest_invocation_id", "project", "project_name", "packages"),
     *("file_path", "tested_unique_id", "parent_unique_ids", "macro_unique_ids", "adapter_type", "metadata"),
-    *("environment", "target", "platform_environment", "batch_results", "other_timings", "ids_by_place"),
+    *(
+        "fqn",
+        "job_run_id",
+        "environment",
+        "target",
+        "platform_environment",
+        "batch_results",
+        "other_timings",
+        "ids_by_place",
+    ),
 }
 # These hold only our own words.
 _OUR_TABLES = ("ledger", "installed", "column_comments")
 _OUR_COLUMNS = frozenset(
-    {"kind", "section", "status", "signature", "places", "test_type", "command", "environment_source"}
+    {
+        "kind",
+        "section",
+        "status",
+        "signature",
+        "places",
+        "test_type",
+        "command",
+        "environment_source",
+        "outcome",
+        "role",
+        "ending",
+        "state",
+    }
 )
 
 
@@ -53,7 +75,11 @@ def swap_masked_variables(ledger: Ledger, names: list[str]) -> list[str] | None:
 def mask_results(ledger: Ledger, secrets: Collection[str], node_ids: Iterable[int]) -> None:
     """Mask what some nodes' definitions name as secret, in their results alone."""
     of_nodes = f"node_id in ({', '.join(map(str, node_ids))})"
-    rows = {"results": of_nodes, "compiled_code": f"code_id in (select code_id from _ledger.results where {of_nodes})"}
+    rows = {
+        "results": of_nodes,
+        "standing_results": of_nodes,
+        "compiled_code": f"code_id in (select code_id from _ledger.results where {of_nodes})",
+    }
     for column in _text_columns(ledger, in_identifiers=False):
         if column.table in rows:
             _mask_column(ledger, column, secrets, rows=rows[column.table])

@@ -1,13 +1,13 @@
-"""Correct the environment of invocations."""
+"""Correct the environment of invocations, or say that its places are one."""
 
 from collections.abc import Sequence
 from functools import partial
 from typing import NamedTuple
 
 from dbt_ledger.store.connection import open_for_writing
-from dbt_ledger.store.environments import find_invocation, invocations_in, matching_environments
+from dbt_ledger.store.environments import Environment, find_invocation, invocations_in, matching_environments
 from dbt_ledger.store.files import files_of
-from dbt_ledger.store.labels import correct_label
+from dbt_ledger.store.labels import correct_label, declare_one_place
 from dbt_ledger.store.ledger import Ledger
 from dbt_ledger.store.settling.settle import settle
 
@@ -33,8 +33,29 @@ def relabel(
         ids = named or invocations_in(ledger, matching_environments(ledger, env, project))
         before = members(ledger)
         correct_label(ledger, files_of(ledger, ids), name)
+        if not named:
+            ledger.execute(
+                """
+                update _ledger.one_place_environments set environment = ?
+                where environment = ? and project = coalesce(?, project)
+                """,
+                [name, env, project],
+            )
         settle(ledger)
         return Labelled(len(set(ids)), len(members(ledger) - before - set(ids)))
+
+    with open_for_writing(db, wait) as ledger:
+        return ledger.write(partial(work, ledger))
+
+
+def declare_places(db: str, wait: float, environment: str, project: str | None, *, is_one: bool) -> list[Environment]:
+    """Declare that an environment's places are one, as blue and green are, or take that back."""
+
+    def work(ledger: Ledger) -> list[Environment]:
+        for found in (matching := matching_environments(ledger, environment, project)):
+            declare_one_place(ledger, found.project, found.environment, is_one=is_one)
+        settle(ledger)
+        return matching
 
     with open_for_writing(db, wait) as ledger:
         return ledger.write(partial(work, ledger))

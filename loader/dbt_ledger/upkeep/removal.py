@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 
 from dbt_ledger.common.sql_text import json_array, unnested
 from dbt_ledger.store import schema
-from dbt_ledger.store.connection import open_for_reading
+from dbt_ledger.store.connection import open_for_reading, open_for_writing
 from dbt_ledger.store.environments import find_invocation, matching_environments
 from dbt_ledger.store.files import delete_rows_of, files_of
 from dbt_ledger.store.labels import correct_label
@@ -37,7 +37,7 @@ def plan_pruning(db: str, wait: float, before: datetime, *, env: str | None, pro
         rows = ledger.rows(
             f"""
             select invocation_id from _ledger.invocations anti join _ledger.current_evidence using (invocation_id)
-            where started_at < ? and environment_id in (select {unnested("INTEGER")})
+            where started_at < ? and environment_id in (select {unnested("BIGINT")})
             """,
             [before, json_array(found.environment_id for found in matching_environments(ledger, env, project))],
         )
@@ -90,3 +90,8 @@ def _pin(ledger: Ledger, before: dict[int, str]) -> None:
 
 def _environments_by_file(ledger: Ledger) -> dict[int, str]:
     return dict(ledger.rows("select unnest(file_ids), environment from _ledger.invocations"))
+
+
+def remove(db: str, wait: float, plan: Removal) -> None:
+    with open_for_writing(db, wait) as ledger:
+        remove_files(ledger, plan.file_ids, pin_environments=plan.pins_environments)

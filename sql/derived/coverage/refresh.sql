@@ -1,5 +1,5 @@
 -- Question: which past days' coverage is new?
--- The latest day of each environment is still changing, so coverage_history computes that one as it is asked.
+-- The latest day of each place is still changing, so coverage_history computes that one as it is asked.
 delete from _ledger.coverage_sums
 where state_id not in (select state_id from _ledger.coverage_days);
 

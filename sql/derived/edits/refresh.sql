@@ -6,6 +6,9 @@ where (old_file_id, new_file_id) not in (select (old_file_id, new_file_id) from 
 delete from _ledger.manifest_edits
 where (old_file_id, new_file_id) not in (select (old_file_id, new_file_id) from _ledger.compared_manifests);
 
+delete from _ledger.manifest_successions
+where (old_file_id, new_file_id) not in (select (old_file_id, new_file_id) from _ledger.compared_manifests);
+
 create or replace temp table uncompared as
 select old_file_id, new_file_id from _ledger.manifest_steps
 except
@@ -13,6 +16,9 @@ select old_file_id, new_file_id from _ledger.compared_manifests;
 
 insert into _ledger.manifest_edits by name
 select * from _ledger.compare_manifests('uncompared');
+
+insert into _ledger.manifest_successions by name
+select * from _ledger.find_successors('uncompared');
 
 insert into _ledger.compared_manifests by name
 select * from uncompared;

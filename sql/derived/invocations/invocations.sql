@@ -2,16 +2,19 @@
 -- One row per invocation, as the loader derives it from the files (see dbt_ledger.store.settling).
 create table _ledger.invocations (
     invocation_id varchar,
-    -- Position in the whole ledger by dbt's clocks. It shifts when older history is loaded.
-    sequence integer,
-    -- One number per project and environment. It can shift too.
-    environment_id integer,
+    -- Orders the whole ledger by dbt's clocks. It is made from the start, so loading older history does not shift it.
+    sequence bigint,
+    -- Digests of the names below.
+    environment_id bigint,
+    place_id bigint,
     project varchar,
     environment varchar,
+    place varchar,
     environment_source varchar,
     started_at timestamp,
     finished_at timestamp,
     command varchar,
+    is_execution boolean,
     is_retry boolean,
     is_full_refresh boolean,
     is_rehearsal boolean,

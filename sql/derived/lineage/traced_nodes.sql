@@ -1,8 +1,9 @@
 -- Question: which trace is each model's?
--- One row per environment and model or snapshot, as of the environment's last tracing.
+-- One row per place and model or snapshot, as of the place's last tracing.
 create table _ledger.traced_nodes (
     project varchar,
     environment varchar,
+    place varchar,
     unique_id varchar,
     trace_id integer,
     -- Its code was edited after the last invocation that compiled it.

@@ -3,10 +3,10 @@
 delete from _ledger.run_summaries
 where not exists (
     select 1
-    from _ledger.timeline
-    where timeline.is_execution
-        and timeline.results_file_id = run_summaries.file_id
-        and timeline.graph_file_id is not distinct from run_summaries.graph_file_id
+    from _ledger.invocations
+    where invocations.is_execution
+        and invocations.results_file_id = run_summaries.file_id
+        and invocations.graph_file_id is not distinct from run_summaries.graph_file_id
 );
 
 delete from _ledger.skip_links
@@ -14,7 +14,7 @@ where file_id not in (select file_id from _ledger.run_summaries);
 
 create or replace temp table untraced as
 select results_file_id as file_id, graph_file_id, command
-from _ledger.timeline
+from _ledger.invocations
 where is_execution and results_file_id is not null and results_file_id not in (select file_id from _ledger.run_summaries);
 
 create or replace temp table untraced_nodes as

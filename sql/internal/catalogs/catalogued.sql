@@ -3,7 +3,7 @@
 create view _ledger.catalogued as
 select
     invocations.invocation_id,
-    invocations.environment_id,
+    invocations.place_id,
     invocations.sequence,
     invocations.started_at,
     catalog_entries.*

@@ -2,7 +2,7 @@
 -- One row per catalog entry that has a size, beside the node's previous such entry.
 create view _ledger.sizes as
 select
-    environment_id,
+    place_id,
     node_id,
     invocation_id,
     sequence,
@@ -13,4 +13,4 @@ select
     lag(bytes ignore nulls) over by_node as previous_bytes
 from _ledger.catalogued
 where row_count is not null or bytes is not null
-window by_node as (partition by environment_id, node_id order by sequence);
+window by_node as (partition by place_id, node_id order by sequence);

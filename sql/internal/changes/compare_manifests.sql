@@ -40,7 +40,11 @@ versions as materialized (
         -- Settings that every version of dbt spells alike.
         (materialized, list_sort(tags), severity, warn_after_seconds, error_after_seconds) as plain_settings,
         (latest_version, deprecation_date, warn_after_seconds, error_after_seconds, access) as properties,
-        case when section = 'exposures' then (owner, list_sort(parent_unique_ids)) end as audience
+        case when section = 'exposures' then (owner, list_sort(parent_unique_ids)) end as audience,
+        case when section = 'sources' then (database_name, schema_name, alias) end as source_table,
+        case when section = 'sources' then coalesce(
+            json_extract_string(definition, '$.loaded_at_field'), json_extract_string(config, '$.loaded_at_field')
+        ) end as loaded_at_field
     from unshared_definitions
     inner join _ledger.definitions using (definition_id)
     where is_enabled and section not in ('docs', 'groups', 'selectors')
@@ -71,7 +75,9 @@ compared as materialized (
         old.code_digest <> new.code_digest and not (is_upgrade and new.resource_type = 'unit_test') as is_code_changed,
         (old.config_digest <> new.config_digest or old.properties is distinct from new.properties)
             and (not is_upgrade or old.plain_settings is distinct from new.plain_settings)
-            or old.audience is distinct from new.audience as is_config_changed,
+            or old.audience is distinct from new.audience
+            or old.source_table is distinct from new.source_table
+            or old.loaded_at_field is distinct from new.loaded_at_field as is_config_changed,
         old.contract_digest <> new.contract_digest as is_contract_changed,
         old.docs_digest <> new.docs_digest as is_docs_changed
     from (select * from versions where not is_new) as old
@@ -97,6 +103,26 @@ calls as materialized (
         inner join _ledger.macro_lists using (macro_list_id)
     ) as callers
     inner join _ledger.node_ids using (unique_id)
+    -- dbt calls materializations, and the macros that name a relation, on a node's behalf, and lists neither for it.
+    union
+    select old_file_id, new_file_id, entries.node_id, implicit.node_id
+    from (select distinct old_file_id, new_file_id from changed_macros) as pairs
+    inner join _ledger.entries on entries.file_id = pairs.new_file_id
+    inner join _ledger.definitions using (definition_id)
+    inner join (
+        select
+            node_id,
+            case
+                when regexp_matches(name, '^(\w+__)?generate_(database|schema|alias)_name$') then 'any'
+                when starts_with(name, 'materialization_') then regexp_extract(name, '^materialization_(.+)_[^_]+$', 1)
+            end as serves
+        from _ledger.node_ids
+        where resource_type = 'macro'
+    ) as implicit on implicit.serves in (
+        definitions.materialized,
+        case when definitions.resource_type in ('model', 'seed', 'snapshot') then 'any' end
+    )
+    where definitions.section = 'nodes'
 ),
 
 callers as (

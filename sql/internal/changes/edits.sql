@@ -1,5 +1,5 @@
 -- Question: what was edited before each execution?
--- One row per execution, node and kind of change since the environment's previous executed manifest.
+-- One row per execution, node and kind of change since the place's previous executed manifest.
 create view _ledger.edits as
 select manifest_steps.*, manifest_edits.* exclude (old_file_id, new_file_id)
 from _ledger.manifest_steps

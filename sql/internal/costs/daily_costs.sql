@@ -1,6 +1,6 @@
 -- Question: what did each node use on each day?
--- One row per environment, day and model, seed or snapshot that ran.
+-- One row per place, day and model, seed or snapshot that ran.
 create view _ledger.daily_costs as
-select days.environment_id, days.day, cost_sums.* exclude (day_id)
-from (select distinct environment_id, day, day_id from _ledger.cost_days) as days
+select days.place_id, days.day, cost_sums.* exclude (day_id)
+from (select distinct place_id, day, day_id from _ledger.cost_days) as days
 inner join _ledger.cost_sums using (day_id);

@@ -3,13 +3,13 @@
 -- One row per state and enabled model, source, seed or snapshot.
 create macro _ledger.cover_nodes(states) as table
 with chosen as (
-    select state_id, environment_id, sequence, manifest_file_id from query_table(states)
+    select state_id, place_id, sequence, manifest_file_id from query_table(states)
 ),
 
 enabled as (
     select
         chosen.state_id,
-        chosen.environment_id,
+        chosen.place_id,
         chosen.sequence,
         entries.node_id,
         definitions.package_name,
@@ -49,22 +49,22 @@ test_counts as (
 ),
 
 spans as (
-    select environment_id, min(sequence) as first_sequence, max(sequence) as last_sequence
+    select place_id, min(sequence) as first_sequence, max(sequence) as last_sequence
     from chosen
-    group by environment_id
+    group by place_id
 ),
 
 -- All catalogs up to the first state are folded into one, which keeps the asof join small.
 catalog_history as (
     select
-        environment_id,
+        place_id,
         catalogued.node_id,
         greatest(catalogued.sequence, spans.first_sequence) as known_from,
         arg_max(catalogued.column_list_id, catalogued.sequence) as column_list_id
     from _ledger.catalogued
-    inner join spans using (environment_id)
+    inner join spans using (place_id)
     where catalogued.sequence <= spans.last_sequence
-    group by environment_id, catalogued.node_id, known_from
+    group by place_id, catalogued.node_id, known_from
 ),
 
 coverable as (
@@ -84,7 +84,7 @@ covered as (
         coalesce(catalog_history.column_list_id, 0) as catalog_list_id
     from coverable
     asof left join catalog_history
-        on catalog_history.environment_id = coverable.environment_id
+        on catalog_history.place_id = coverable.place_id
         and catalog_history.node_id = coverable.node_id
         and catalog_history.known_from <= coverable.sequence
     left join test_counts on test_counts.state_id = coverable.state_id and test_counts.node_id = coverable.node_id

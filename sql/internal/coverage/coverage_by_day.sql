@@ -1,5 +1,5 @@
 -- Question: what was the coverage of each day?
--- One row per environment, day, package and resource type: past days as stored, the latest as it stands.
+-- One row per place, day, package and resource type: past days as stored, the latest as it stands.
 create view _ledger.coverage_by_day as
 with latest_days as (
     select * from _ledger.coverage_days where is_latest
@@ -14,6 +14,7 @@ sums as (
 select
     coverage_days.project,
     coverage_days.environment,
+    coverage_days.place,
     coverage_days.day,
     coverage_days.is_latest,
     sums.* exclude (state_id),

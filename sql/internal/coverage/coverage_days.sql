@@ -1,12 +1,13 @@
 -- Question: which manifest and catalogs did each day end with?
--- One row per environment and day on which it ran, with the state that the day ended in:
+-- One row per place and day on which it ran, with the state that the day ended in:
 -- the last manifest, and the catalogs so far. Days with the same state have the same coverage.
 create view _ledger.coverage_days as
 with states as (
     select
-        environment_id,
+        place_id,
         project,
         environment,
+        place,
         started_at::date as day,
         sequence,
         last_value(manifest_file_id ignore nulls) over so_far as manifest_file_id,
@@ -14,13 +15,14 @@ with states as (
         coalesce(bit_xor(md5_number_lower(catalog_file_id::varchar)) over so_far, 0) as catalogs,
         lead(started_at::date) over so_far as next_day
     from _ledger.invocations
-    window so_far as (partition by environment_id order by sequence)
+    window so_far as (partition by place_id order by sequence)
 )
 
 select
-    environment_id,
+    place_id,
     project,
     environment,
+    place,
     day,
     sequence,
     manifest_file_id,

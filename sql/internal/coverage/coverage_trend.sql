@@ -1,22 +1,22 @@
 -- Question: has coverage fallen with the latest day's work?
 -- The coverage of the project's own models now, and before the latest day's work: at the end of the day before it, and
--- at its first invocation, so that two states loaded on one day are compared too. One row per environment and such state.
+-- at its first invocation, so that two states loaded on one day are compared too. One row per place and such state.
 create view _ledger.coverage_trend as
 with days as (
-    select *, row_number() over (partition by environment_id order by day desc) as recency
+    select *, row_number() over (partition by place_id order by day desc) as recency
     from _ledger.coverage_days
 ),
 
 moments as (
-    select environment_id, project, day, sequence, manifest_file_id, is_latest as is_now
+    select place_id, project, day, sequence, manifest_file_id, is_latest as is_now
     from days
     where recency <= 2
     union all
-    select environment_id, days.project, days.day, min(today.sequence), arg_min(today.manifest_file_id, today.sequence), false
+    select place_id, days.project, days.day, min(today.sequence), arg_min(today.manifest_file_id, today.sequence), false
     from days
-    inner join _ledger.invocations as today using (environment_id)
+    inner join _ledger.invocations as today using (place_id)
     where days.is_latest and today.started_at::date = days.day and today.manifest_file_id is not null
-    group by environment_id, days.project, days.day
+    group by place_id, days.project, days.day
 ),
 
 states as materialized (
@@ -26,14 +26,14 @@ states as materialized (
         exists (
             select 1
             from _ledger.invocations
-            where invocations.environment_id = moments.environment_id
+            where invocations.place_id = moments.place_id
                 and invocations.sequence <= moments.sequence
                 and invocations.catalog_file_id is not null
         ) as has_catalog
     from moments
 )
 
-select states.environment_id, states.day, states.is_now, states.has_catalog, sums.* exclude (state_id)
+select states.place_id, states.day, states.is_now, states.has_catalog, sums.* exclude (state_id)
 from states
 inner join _ledger.sum_coverage('states') as sums using (state_id)
 where sums.package_name = states.project and sums.resource_type = 'model';

@@ -16,11 +16,11 @@ candidates as (
     select readers as reader, builders as builder
     from readers
     inner join builders on builders.node_id = readers.node_id and builders.project = readers.package_name
-    where readers.is_imported and (builders.place = readers.place or builders.environment = readers.environment)
+    where readers.is_imported and (builders.relation = readers.relation or builders.environment = readers.environment)
     union all
     select readers as reader, builders as builder
     from readers
-    inner join builders on builders.place = readers.place and builders.project <> readers.project
+    inner join builders on builders.relation = readers.relation and builders.project <> readers.project
     where not readers.is_imported and builders.materialized is distinct from 'ephemeral'
 ),
 
@@ -29,10 +29,11 @@ links as (
     qualify row_number() over (
         partition by reader.vertex
         order by
-            builder.place = reader.place desc,
+            builder.relation = reader.relation desc,
             builder.environment = reader.environment desc,
             builder.project,
             builder.environment,
+            builder.place_rank,
             builder.unique_id
     ) = 1
 )
@@ -41,12 +42,13 @@ select
     builder.vertex as builder_vertex,
     reader.vertex as reader_vertex,
     reader.is_imported as is_imported,
-    -- A project's dev and CI read another's prod too. Going down, only one of its environments is followed.
+    -- A project's dev and CI read another's prod too. Going down, only one of its places is followed.
     dense_rank() over (
         partition by builder.first_vertex, reader.project
         order by
             builder.environment = reader.environment desc,
-            lower(reader.environment) in ('prod', 'production', 'prd') desc,
-            reader.environment
+            reader.is_production desc,
+            reader.environment,
+            reader.place_rank
     ) = 1 as is_main_reader
 from links;

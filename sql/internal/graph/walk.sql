@@ -53,6 +53,7 @@ reached as (
 select
     origins.project,
     origins.environment,
+    origins.place,
     origins.unique_id as start_unique_id,
     graph.unique_id,
     reached.depth,
@@ -61,8 +62,9 @@ select
     graph.materialized,
     graph.file_path,
     graph.project as node_project,
-    graph.environment as node_environment
+    graph.environment as node_environment,
+    graph.place as node_place
 from reached
 inner join graph using (vertex)
 inner join graph as origins on origins.vertex = reached.origin
-order by origins.project, origins.environment, origins.unique_id, reached.depth, graph.unique_id, graph.project;
+order by origins.project, origins.environment, origins.place, origins.unique_id, reached.depth, graph.unique_id, graph.project;

@@ -1,62 +1,63 @@
--- Question: how does each current node stand?
--- node_status with ids: one row per environment and current node that dbt can run.
+-- Question: how does each node stand?
+-- One row per current place and node that dbt can run: each current one, and each whose result still stands.
 create view _ledger.node_states as
-with standings as materialized (
-    select * from _ledger.standings
-),
-
-verdicts as (
-    select verdicts.*
-    from _ledger.verdicts
-    semi join standings on standings.node_id = verdicts.node_id and standings.verdict_sequence = verdicts.sequence
-    -- Lets DuckDB pass over the nights that no verdict stands from.
-    where verdicts.file_id in (
-        select results_file_id from _ledger.invocations where sequence in (select verdict_sequence from standings)
-    )
-),
-
-holes as (
-    select environment_id, node_id, count(*) as failed_batches, min(failing_since) as batches_failing_since
+with holes as (
+    select place_id, node_id, count(*) as failed_batches, min(failing_since) as batches_failing_since,
+        arg_max(invocation_id, (batch_start, invocation_id)) as batches_invocation_id
     from _ledger.unbuilt_batches
-    group by environment_id, node_id
+    group by place_id, node_id
+),
+
+nodes as (
+    select
+        place_id,
+        node_id,
+        currents.node_id is not null as is_current,
+        coalesce(currents.definition_id, standings.definition_id) as definition_id,
+        standings.* exclude (place_id, node_id, definition_id)
+    from _ledger.current_entries as currents
+    full join _ledger.standings using (place_id, node_id)
 )
 
 select
-    nodes.environment_id,
-    nodes.node_id,
-    nodes.project,
-    nodes.environment,
-    nodes.unique_id,
-    nodes.resource_type,
-    nodes.name,
-    nodes.file_path,
-    nodes.owner,
-    nodes.parent_node_ids,
-    nodes.tested_node_id,
-    nodes.resource_type in ('test', 'unit_test') as is_test,
-    verdicts.status,
-    verdicts.outcome,
-    verdicts.invocation_id,
-    verdicts.started_at as verdict_at,
-    verdicts.failures,
-    verdicts.message,
-    standings.success_sequence,
-    standings.streak_sequences,
+    nodes.*,
+    places.project,
+    places.environment,
+    places.place,
+    places.is_judged,
+    node_ids.unique_id,
+    coalesce(definitions.resource_type, node_ids.resource_type) as resource_type,
+    coalesce(definitions.resource_type, node_ids.resource_type) in ('test', 'unit_test') as is_test,
+    coalesce(definitions.name, node_ids.name) as name,
+    definitions.file_path,
+    owners.owner,
+    definitions.materialized,
+    definitions.parent_node_ids,
+    definitions.tested_node_id,
+    definitions.tested_unique_id,
+    definitions.column_name,
+    definitions.test_name,
+    definitions.severity,
+    verdict.invocation_id,
+    verdict.started_at as verdict_at,
     streak_start.started_at as failing_since,
-    succeeded.started_at as last_succeeded_at,
-    standings.skipped_since,
-    standings.skip_sequence,
+    len(nodes.streak_sequences) as consecutive_failures,
+    succeeded.started_at as last_passed_at,
+    first_skip.started_at as skipped_since,
     holes.failed_batches,
-    holes.batches_failing_since
-from _ledger.current_definitions as nodes
-left join standings using (environment_id, node_id)
-left join verdicts using (environment_id, node_id)
-left join holes using (environment_id, node_id)
-left join _ledger.invocations as streak_start on streak_start.sequence = standings.streak_sequences[1]
--- A model that warns was built; a test that warns did not pass.
-left join _ledger.invocations as succeeded on succeeded.sequence = greatest(
-    standings.success_sequence,
-    case when nodes.resource_type not in ('test', 'unit_test') then standings.warning_sequence end
-)
-where nodes.resource_type in ('model', 'seed', 'snapshot', 'function', 'test', 'unit_test', 'operation')
-    and nodes.materialized is distinct from 'ephemeral';
+    holes.batches_failing_since,
+    holes.batches_invocation_id,
+    coalesce(nodes.outcome <> 'success' or nodes.skip_sequence is not null or holes.failed_batches > 0, false) as is_troubled
+from nodes
+inner join _ledger.places on places.place_id = nodes.place_id
+inner join _ledger.node_ids on node_ids.node_id = nodes.node_id
+left join _ledger.definitions on definitions.definition_id = nodes.definition_id
+left join _ledger.owners on owners.place_id = nodes.place_id and owners.node_id = nodes.node_id
+left join holes on holes.place_id = nodes.place_id and holes.node_id = nodes.node_id
+left join _ledger.invocations as verdict on verdict.sequence = nodes.verdict_sequence
+left join _ledger.invocations as streak_start on streak_start.sequence = nodes.streak_sequences[1]
+left join _ledger.invocations as succeeded on succeeded.sequence = nodes.success_sequence
+left join _ledger.invocations as first_skip on first_skip.sequence = nodes.first_skip_sequence
+where coalesce(definitions.resource_type, node_ids.resource_type)
+        in ('model', 'seed', 'snapshot', 'function', 'test', 'unit_test', 'operation')
+    and definitions.materialized is distinct from 'ephemeral';

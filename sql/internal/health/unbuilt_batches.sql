@@ -3,7 +3,7 @@
 create view _ledger.unbuilt_batches as
 with tries as materialized (
     select
-        environment_id,
+        place_id,
         node_id,
         invocation_id,
         sequence,
@@ -16,41 +16,42 @@ with tries as materialized (
 -- Batches are in UTC.
 failed as materialized (
     select *, try_cast(left(batch[1], 19) as timestamp) as batch_start, try_cast(left(batch[2], 19) as timestamp) as batch_end
-    from (select environment_id, node_id, invocation_id, sequence, started_at, unnest(batches.failed) as batch from tries)
+    from (select place_id, node_id, invocation_id, sequence, started_at, unnest(batches.failed) as batch from tries)
 ),
 
 built as (
     select *, try_cast(left(batch[1], 19) as timestamp) as batch_start, try_cast(left(batch[2], 19) as timestamp) as batch_end
-    from (select environment_id, node_id, sequence, unnest(batches.successful) as batch from tries) as batches
-    semi join failed using (environment_id, node_id)
+    from (select place_id, node_id, sequence, unnest(batches.successful) as batch from tries) as batches
+    semi join failed using (place_id, node_id)
 ),
 
--- A full refresh fills every hole, as does a build after the model ceased to be a microbatch.
+-- A full refresh fills every hole, unless the model refuses full refreshes. So does a build after the model ceased to be a microbatch.
 rebuilt as (
-    select environment_id, node_id, max(sequence) as rebuilt_sequence
+    select place_id, builds.node_id, max(sequence) as rebuilt_sequence
     from _ledger.builds
-    semi join failed using (environment_id, node_id)
-    where is_full_refresh or batch_results is null
-    group by environment_id, node_id
+    semi join failed using (place_id, node_id)
+    left join _ledger.definitions using (definition_id)
+    where batch_results is null or (is_full_refresh and json_extract_string(config, '$.full_refresh') is distinct from 'false')
+    group by place_id, builds.node_id
 )
 
 select
-    environment_id,
+    place_id,
     node_id,
     batch_start,
     max(batch_end) as batch_end,
     min(started_at) as failing_since,
     arg_max(invocation_id, sequence) as invocation_id
 from failed
-left join rebuilt using (environment_id, node_id)
+left join rebuilt using (place_id, node_id)
 where sequence > coalesce(rebuilt_sequence, 0)
     and not exists (
         select 1
         from built
-        where built.environment_id = failed.environment_id
+        where built.place_id = failed.place_id
             and built.node_id = failed.node_id
             and built.sequence > failed.sequence
             and built.batch_start <= failed.batch_start
             and built.batch_end > failed.batch_start
     )
-group by environment_id, node_id, batch_start;
+group by place_id, node_id, batch_start;

@@ -1,13 +1,13 @@
 -- Question: what is there to trace?
--- What the tracer needs of one environment. One row per current model, snapshot, seed and source.
+-- What the tracer needs of one place. One row per current model, snapshot, seed and source.
 -- A node has the last SQL that any invocation compiled for it, with the parents that it had then.
-create macro _ledger.lineage_inputs(of_project, of_environment) as table
+create macro _ledger.lineage_inputs(of_place_id) as table
 with history as (
-    select * from _ledger.invocations where project = of_project and environment = of_environment
+    select * from _ledger.invocations where place_id = of_place_id
 ),
 
 here as (
-    select * from _ledger.environments where project = of_project and environment = of_environment
+    select * from _ledger.places where place_id = of_place_id
 ),
 
 nodes as (
@@ -29,7 +29,7 @@ nodes as (
                 then coalesce(definitions.language, 'sql')
         end as language
     from _ledger.current_entries as entries
-    semi join here using (environment_id)
+    semi join here using (place_id)
     inner join _ledger.definitions using (definition_id)
     where definitions.resource_type in ('model', 'snapshot', 'seed', 'source')
 ),
@@ -79,7 +79,7 @@ compiled as (
 listed as (
     select nodes.*, latest_catalogued.column_list_id as catalog_list_id
     from nodes
-    left join (from _ledger.latest_catalogued semi join here using (environment_id)) as latest_catalogued using (node_id)
+    left join (from _ledger.latest_catalogued semi join here using (place_id)) as latest_catalogued using (node_id)
 ),
 
 lists as (

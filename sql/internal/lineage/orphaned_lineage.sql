@@ -1,6 +1,6 @@
 -- Question: which stored lineage belongs to nothing?
--- One row per traced environment that has since been relabelled or forgotten.
+-- One row per traced place that has since been relabelled, forgotten or left.
 create view _ledger.orphaned_lineage as
-select project, environment
-from _ledger.traced_environments
-anti join _ledger.invocations using (project, environment);
+select project, environment, place
+from _ledger.traced_places
+anti join (from _ledger.places where is_current) using (project, environment, place);

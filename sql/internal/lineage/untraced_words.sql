@@ -5,6 +5,7 @@ with texts as (
     select
         project,
         environment,
+        place,
         unique_id,
         parent_unique_ids,
         -- Keys, partitions, hooks and freshness rules.
@@ -29,10 +30,10 @@ with texts as (
 ),
 
 placed as (
-    select project, environment, unique_id, about_itself as text from texts where about_itself is not null
+    select project, environment, place, unique_id, about_itself as text from texts where about_itself is not null
     union all
-    select project, environment, unnest(parent_unique_ids), about_parents from texts where about_parents is not null
+    select project, environment, place, unnest(parent_unique_ids), about_parents from texts where about_parents is not null
 )
 
-select distinct project, environment, unique_id, unnest(regexp_extract_all(lower(text), '[\pL\pN_]+')) as word
+select distinct project, environment, place, unique_id, unnest(regexp_extract_all(lower(text), '[\pL\pN_]+')) as word
 from placed;

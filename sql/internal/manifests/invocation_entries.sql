@@ -3,7 +3,7 @@
 create view _ledger.invocation_entries as
 select
     invocations.invocation_id,
-    invocations.environment_id,
+    invocations.place_id,
     invocations.sequence,
     invocations.manifest_file_id is null as is_borrowed,
     entries.page_number,

@@ -1,6 +1,6 @@
 -- Question: which layer is each model in?
 -- Layers go by dbt's usual names: the prefix, else the innermost folder that names one.
--- One row per environment and current node of the latest manifest, less tests.
+-- One row per place and current node of the latest manifest, less tests.
 create view _ledger.layered_nodes as
 select
     *,

@@ -2,19 +2,21 @@
 -- What each result means. One row per invocation and node with a result.
 create view _ledger.outcomes as
 select
-    timeline.invocation_id,
-    timeline.environment_id,
-    timeline.project,
-    timeline.environment,
-    timeline.sequence,
-    timeline.started_at,
-    timeline.is_execution,
-    timeline.is_full_refresh,
-    timeline.manifest_file_id is null as is_borrowed,
+    invocations.invocation_id,
+    invocations.environment_id,
+    invocations.place_id,
+    invocations.project,
+    invocations.environment,
+    invocations.place,
+    invocations.sequence,
+    invocations.started_at,
+    invocations.is_execution,
+    invocations.is_full_refresh,
+    invocations.manifest_file_id is null as is_borrowed,
     node_ids.unique_id,
     node_ids.resource_type,
     case
-        when not timeline.is_execution then 'not_executed'
+        when not invocations.is_execution then 'not_executed'
         when results.status = 'pass' then 'success'
         -- A test that ran says `pass`.
         when results.status = 'success' and node_ids.resource_type in ('test', 'unit_test') then 'not_executed'
@@ -26,7 +28,10 @@ select
     end as outcome,
     coalesce(results.compile_started_at, results.execute_started_at) as node_started_at,
     coalesce(results.execute_completed_at, results.compile_completed_at) as node_completed_at,
+    -- When its table was ready, or its verdict reached. With no time of its own, that is the end of the invocation.
+    least(greatest(coalesce(node_completed_at, invocations.finished_at), invocations.started_at), invocations.finished_at)
+        as ended_at,
     results.*
 from _ledger.results
-inner join _ledger.timeline on timeline.results_file_id = results.file_id
+inner join _ledger.invocations on invocations.results_file_id = results.file_id
 inner join _ledger.node_ids using (node_id);

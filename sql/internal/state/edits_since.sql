@@ -7,7 +7,7 @@ with chosen as (
     select definitions.node_id, definitions.definition_id, definitions.section, definitions.materialized
     from _ledger.entries
     inner join _ledger.definitions using (definition_id)
-    where entries.file_id = chosen_file_id and definitions.section in ('nodes', 'macros')
+    where entries.file_id = chosen_file_id and definitions.section in ('nodes', 'functions', 'macros')
 ),
 
 manifests as (
@@ -30,7 +30,7 @@ earlier as (
     select entries.file_id, entries.node_id, entries.definition_id
     from _ledger.entries
     semi join manifests using (file_id)
-    semi join (select definition_id from _ledger.definitions where section in ('nodes', 'macros')) using (definition_id)
+    semi join (select definition_id from _ledger.definitions where section in ('nodes', 'functions', 'macros')) using (definition_id)
 )
 
 select wanted.file_id, node_ids.unique_id, earlier.definition_id as then_id, chosen.definition_id as now_id

@@ -1,43 +1,53 @@
 -- Question: which manifest was each node last built from?
--- One row per model, seed and snapshot of a manifest, with the manifest that vouches for its relation at a point in time:
--- that of its last successful build. A node that has never run has the environment's first manifest, since no edit
--- before that one is known. A node that has run and never succeeded has none.
-create macro _ledger.last_builds(chosen_environment_id, last_sequence, chosen_file_id) as table
+-- One row per model, seed, snapshot and function of a manifest, with what is known of its last successful build in a place.
+create macro _ledger.last_builds(chosen_place_id, chosen_file_id) as table
 with history as (
-    select sequence, manifest_file_id
-    from _ledger.timeline
-    where environment_id = chosen_environment_id and sequence <= last_sequence
+    select
+        sequence,
+        manifest_file_id,
+        last_value(manifest_file_id ignore nulls) over (order by sequence) as before_file_id,
+        first_value(manifest_file_id ignore nulls) over (order by sequence rows between current row and unbounded following)
+            as after_file_id
+    from _ledger.invocations
+    where place_id = chosen_place_id
 ),
 
-attempts as (
-    select
-        node_id,
-        -- A borrowed manifest does not say what was built.
-        max(sequence) filter (outcome in ('success', 'warning', 'reused') and not is_borrowed) as built_sequence,
-        min(sequence) filter (outcome in ('failure', 'skipped')) as failed_sequence
-    from _ledger.outcomes
-    where environment_id = chosen_environment_id
-        and sequence <= last_sequence
-        and resource_type in ('model', 'seed', 'snapshot')
+results as (
+    select * from _ledger.standing_results where place_id = chosen_place_id
+),
+
+built as (
+    select node_id, arg_max(sequence, (ended_at, sequence)) as sequence, max(ended_at) as built_at
+    from results
+    where outcome in ('success', 'warning', 'reused')
     group by node_id
+),
+
+-- A build that failed or was stopped may have replaced the table all the same.
+disturbed as (
+    select node_id from results inner join built using (node_id) where outcome = 'failure' and ended_at > built_at
+    union
+    select node_id
+    from (
+        select sequence, unnest(owed_node_ids) as node_id from _ledger.commands where place_id = chosen_place_id and has_left_nodes
+    ) as stopped
+    inner join built using (node_id)
+    where stopped.sequence > built.sequence
 )
 
 select
     definitions.unique_id,
-    definitions.resource_type,
-    definitions.definition_id,
-    attempts.built_sequence is not null as is_built,
-    case
-        when attempts.built_sequence is not null then history.manifest_file_id
-        when attempts.failed_sequence is null then (select arg_min(manifest_file_id, sequence) from history)
-    end as evidence_file_id,
-    coalesce(attempts.built_sequence, attempts.failed_sequence, 0) as evidence_sequence
+    built.built_at,
+    -- These are one manifest, unless a later command overwrote that of the build.
+    history.before_file_id,
+    history.after_file_id,
+    entries.node_id in (from disturbed) as is_disturbed
 from _ledger.entries
 inner join _ledger.node_definitions as definitions using (definition_id)
-left join attempts on attempts.node_id = entries.node_id
-left join history on history.sequence = attempts.built_sequence
+left join built on built.node_id = entries.node_id
+left join history on history.sequence = built.sequence
 where entries.file_id = chosen_file_id
-    and definitions.resource_type in ('model', 'seed', 'snapshot')
+    and definitions.resource_type in ('model', 'seed', 'snapshot', 'function')
     and definitions.is_enabled
     and definitions.materialized is distinct from 'ephemeral'
     -- A model imported from another project is built there.

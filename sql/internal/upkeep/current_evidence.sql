@@ -1,53 +1,80 @@
 -- Question: which invocations must `prune` keep?
--- The invocations that each environment's current state rests on. `prune` keeps them, however old.
+-- The invocations that each place's current state rests on. `prune` keeps them, however old.
 create view _ledger.current_evidence as
 with currents as (
-    select environment_id, node_id, invocation_id from _ledger.current_entries
+    select place_id, node_id, invocation_id from _ledger.current_entries
 ),
 
-standings as (
-    select * from _ledger.standings semi join currents using (environment_id, node_id)
-),
-
-streak_starts as (
-    select min(verdicts.sequence) as sequence
-    from _ledger.verdicts
-    inner join standings using (environment_id, node_id)
-    where verdicts.sequence > coalesce(standings.success_sequence, 0)
-    group by environment_id, node_id
+standings as materialized (
+    select * from _ledger.standings
 ),
 
 latest_checks as (
     select max(invocations.sequence) as sequence
     from _ledger.invocations
     inner join _ledger.freshness_results on freshness_results.file_id = invocations.sources_file_id
-    semi join currents using (environment_id, node_id)
-    group by environment_id, node_id
+    semi join currents using (place_id, node_id)
+    group by place_id, node_id
 ),
 
-needed as (
-    select unnest([verdict_sequence, success_sequence, streak_sequences[1], skip_sequence]) as sequence from standings
-    union select sequence from _ledger.invocations
-        semi join (select environment_id, skipped_since as started_at from standings) using (environment_id, started_at)
+-- A failure passes to a successor through the two manifests that show the swap.
+successions as (
+    select unnest([invocation_id, previous_invocation_id]) as invocation_id
+    from _ledger.manifest_steps
+    inner join _ledger.manifest_successions using (old_file_id, new_file_id)
+    semi join (select place_id, coalesce(first_node_id, skipped_node_id) as node_id from standings) using (place_id, node_id)
+),
+
+open_failures as materialized (
+    select * from _ledger.failed_commands
+),
+
+standing as materialized (
+    select unnest([verdict_sequence, success_sequence, streak_sequences[1], first_skip_sequence, skip_sequence]) as sequence
+    from standings
     union select sequence from _ledger.invocations semi join _ledger.unbuilt_batches using (invocation_id)
-    union select sequence from _ledger.invocations semi join _ledger.dead_jobs using (invocation_id)
-    union select sequence from streak_starts
+    union select sequence from _ledger.invocations semi join successions using (invocation_id)
+    union select sequence from open_failures
+    -- An earlier run shows that the failed job is no one-off.
+    union select max(earlier.sequence)
+    from open_failures
+    inner join _ledger.commands as earlier using (place_id, request)
+    where earlier.sequence < open_failures.sequence
+    group by open_failures.sequence
+    -- A rhythm that is slow, or has stopped, could not be learnt again from what is left.
+    union select unnest(rhythms.sequences)
+    from _ledger.rhythms
+    inner join _ledger.places using (place_id)
+    where places.state = 'live' and rhythms.node_ids is not null
+        and (rhythms.late_at < places.latest_at or rhythms.gap_seconds > 6 * 86400)
+        and list_has_any(rhythms.node_ids, (select list(distinct node_id) from currents))
     union select sequence from latest_checks
-    union select sequence from _ledger.latest_catalogued semi join currents using (environment_id, node_id)
+    union select sequence from _ledger.latest_catalogued semi join currents using (place_id, node_id)
     union select sequence from _ledger.invocations semi join currents using (invocation_id)
-    union select manifest_sequence from _ledger.environments
+    union select unnest([manifest_sequence, executed_sequence]) from _ledger.places
     union select unnest([
         max(sequence),
         max(sequence) filter (is_execution),
         max(sequence) filter (is_execution and not is_retry),
         max(sequence) filter (sources_file_id is not null)
     ])
-    from _ledger.timeline
-    group by environment_id
+    from _ledger.invocations
+    group by place_id
+),
+
+-- Without the run that made it good, a kept command that failed would stand again.
+needed as (
+    select sequence from standing
+    union
+    select max(later.sequence)
+    from (from _ledger.commands semi join standing using (sequence) where ending <> 'complete') as failed
+    inner join _ledger.commands as later using (place_id, request)
+    where later.ending = 'complete' and later.role is distinct from 'retry'
+    group by place_id, request
 ),
 
 batched as materialized (
-    select environment_id, node_id, sequence, from_json(batch_results, '{"successful": ["json"], "failed": ["json"]}') as batches
+    select place_id, node_id, sequence, from_json(batch_results, '{"successful": ["json"], "failed": ["json"]}') as batches
     from _ledger.verdicts
     where batch_results is not null
 ),
@@ -56,9 +83,9 @@ batched as materialized (
 refills as (
     select min(built.sequence) as sequence
     from (select *, unnest(batches.failed) as batch from batched semi join needed using (sequence)) as failed
-    inner join (select *, unnest(batches.successful) as batch from batched) as built using (environment_id, node_id, batch)
+    inner join (select *, unnest(batches.successful) as batch from batched) as built using (place_id, node_id, batch)
     where built.sequence > failed.sequence
-    group by environment_id, node_id, batch, failed.sequence
+    group by place_id, node_id, batch, failed.sequence
 )
 
 select distinct unnest([invocation_id, coalesce(manifest_invocation_id, invocation_id)]) as invocation_id

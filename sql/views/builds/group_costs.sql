@@ -1,9 +1,10 @@
 -- Question: what does each group use, in time, bytes and slots?
--- Key: project, environment, day, group_name
+-- Key: project, environment, place, day, group_name
 create view main.group_costs as
 select
-    environments.project,
-    environments.environment,
+    places.project,
+    places.environment,
+    places.place,
     costs.day,
     definitions.group_name,
     count(*) as model_count,
@@ -13,10 +14,10 @@ select
     sum(costs.bytes_billed)::bigint as bytes_billed,
     sum(costs.slot_ms)::bigint as slot_ms
 from _ledger.daily_costs as costs
-inner join _ledger.environments using (environment_id)
+inner join _ledger.places using (place_id)
 left join _ledger.definitions using (definition_id)
 group by all
-order by project, environment, day desc, group_name;
+order by project, environment, place, day desc, group_name;
 
 comment on view main.group_costs is 'What does each group use, in time, bytes and slots? One row per day and group.';
 comment on column main.group_costs.group_name is 'The dbt group; null for models that are in none.';

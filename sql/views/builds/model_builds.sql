@@ -4,11 +4,13 @@ create view main.model_builds as
 select
     builds.project,
     builds.environment,
+    builds.place,
     builds.invocation_id,
     builds.unique_id,
     builds.resource_type,
     coalesce(definitions.name, node_ids.name) as name,
     builds.started_at,
+    builds.ended_at as built_at,
     builds.execution_time,
     builds.is_full_refresh,
     definitions.materialized,
@@ -18,11 +20,11 @@ select
     builds.slot_ms,
     definitions.file_path,
     definitions.group_name,
-    coalesce(currents.owner, definitions.owner) as owner
+    owners.owner
 from _ledger.builds
 inner join _ledger.node_ids using (node_id)
 left join _ledger.definitions using (definition_id)
-left join _ledger.current_definitions as currents
-    on currents.environment_id = builds.environment_id and currents.node_id = builds.node_id;
+left join _ledger.owners
+    on owners.place_id = builds.place_id and owners.node_id = builds.node_id;
 
 comment on view main.model_builds is 'How long did each build take? One row per successful execution of a model, seed or snapshot.';

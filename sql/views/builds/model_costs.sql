@@ -1,9 +1,10 @@
 -- Question: what does each model use, in time, bytes and slots?
--- Key: project, environment, day, unique_id
+-- Key: project, environment, place, day, unique_id
 create view main.model_costs as
 select
-    environments.project,
-    environments.environment,
+    places.project,
+    places.environment,
+    places.place,
     costs.day,
     node_ids.unique_id,
     node_ids.resource_type,
@@ -16,13 +17,13 @@ select
     costs.bytes_billed,
     costs.slot_ms,
     definitions.file_path,
-    coalesce(currents.owner, definitions.owner) as owner
+    owners.owner
 from _ledger.daily_costs as costs
-inner join _ledger.environments using (environment_id)
+inner join _ledger.places using (place_id)
 inner join _ledger.node_ids using (node_id)
 left join _ledger.definitions using (definition_id)
-left join _ledger.current_definitions as currents
-    on currents.environment_id = costs.environment_id and currents.node_id = costs.node_id;
+left join _ledger.owners
+    on owners.place_id = costs.place_id and owners.node_id = costs.node_id;
 
 comment on view main.model_costs is 'What does each model use, in time, bytes and slots? One row per day and model, seed or snapshot that ran.';
 comment on column main.model_costs.group_name is 'Its dbt group on that day.';

@@ -1,9 +1,9 @@
 -- Question: which models take longest?
--- Key: project, environment, unique_id
+-- Key: project, environment, place, unique_id
 create view main.slowest_models as
 with durations as (
     select
-        builds.environment_id,
+        builds.place_id,
         builds.node_id,
         round(list_median(arg_max(builds.execution_time, builds.sequence, 5)), 6) as recent_seconds,
         count(*) as build_count,
@@ -11,19 +11,20 @@ with durations as (
         round(median(builds.execution_time), 6) as median_seconds,
         round(quantile_cont(builds.execution_time, 0.95), 6) as p95_seconds,
         round(fsum(builds.execution_time), 6) as total_seconds,
-        max(builds.started_at) as last_built_at
+        max(builds.ended_at) as last_built_at
     from _ledger.builds
-    inner join _ledger.environments using (environment_id)
+    inner join _ledger.places using (place_id)
     where builds.resource_type = 'model'
-        and builds.started_at > environments.recent_since
+        and builds.started_at > places.recent_since
         and builds.execution_time is not null
-    group by builds.environment_id, builds.node_id
+    group by builds.place_id, builds.node_id
 )
 
 select
     nodes.project,
     nodes.environment,
-    row_number() over (partition by environment_id order by durations.recent_seconds desc, nodes.unique_id) as rank,
+    nodes.place,
+    row_number() over (partition by place_id order by durations.recent_seconds desc, nodes.unique_id) as rank,
     nodes.unique_id,
     nodes.name,
     durations.recent_seconds,
@@ -38,11 +39,11 @@ select
     nodes.group_name,
     nodes.owner
 from durations
-inner join _ledger.current_definitions as nodes using (environment_id, node_id)
-order by nodes.project, nodes.environment, rank;
+inner join _ledger.current_definitions as nodes using (place_id, node_id)
+order by nodes.project, nodes.environment, nodes.place, rank;
 
-comment on view main.slowest_models is 'Which models take longest? One row per current model built in the last 30 days of its environment.';
-comment on column main.slowest_models.rank is '1 for the slowest of its environment, by recent_seconds.';
+comment on view main.slowest_models is 'Which models take longest? One row per current model built in the last 30 days of its place.';
+comment on column main.slowest_models.rank is '1 for the slowest of its place, by recent_seconds.';
 comment on column main.slowest_models.recent_seconds is 'The median of its last 5 builds in those days, so that one odd night does not decide.';
 comment on column main.slowest_models.latest_seconds is 'Its latest build.';
 comment on column main.slowest_models.median_seconds is 'The median of its builds in those days.';

@@ -11,6 +11,7 @@ with macro_names as (
 select
     edits.project,
     edits.environment,
+    edits.place,
     edits.invocation_id,
     edits.started_at,
     definitions.unique_id,
@@ -21,16 +22,16 @@ select
     edits.previous_invocation_id,
     invocations.git_sha,
     definitions.file_path,
-    coalesce(currents.owner, definitions.owner) as owner
+    owners.owner
 from _ledger.edits
 inner join _ledger.definitions on definitions.definition_id = coalesce(edits.new_definition_id, edits.old_definition_id)
 inner join main.invocations on invocations.invocation_id = edits.invocation_id
 left join macro_names on macro_names.invocation_id = edits.invocation_id and macro_names.node_id = edits.node_id
-left join _ledger.current_definitions as currents
-    on currents.environment_id = edits.environment_id and currents.node_id = edits.node_id
-order by edits.project, edits.environment, edits.sequence desc, definitions.unique_id, edits.change;
+left join _ledger.owners
+    on owners.place_id = edits.place_id and owners.node_id = edits.node_id
+order by edits.project, edits.environment, edits.place, edits.sequence desc, definitions.unique_id, edits.change;
 
-comment on view main.node_changes is 'What was edited, and when did it first run? One row per node and kind of change between consecutive executed manifests of an environment.';
+comment on view main.node_changes is 'What was edited, and when did it first run? One row per node and kind of change between consecutive executed manifests of a place.';
 comment on column main.node_changes.invocation_id is 'The first execution whose manifest has the change.';
 comment on column main.node_changes.change is 'added, removed (or disabled), sql (for a seed, its data), config, macro, contract or docs.';
 comment on column main.node_changes.macro_unique_ids is 'For a macro change, the changed macros that the node calls, directly or not.';

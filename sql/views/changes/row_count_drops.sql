@@ -4,6 +4,7 @@ create view main.row_count_drops as
 select
     project,
     environment,
+    place,
     invocation_id,
     started_at,
     unique_id,

@@ -2,15 +2,15 @@
 -- Key: invocation_id, unique_id, column_name, change
 create view main.schema_changes as
 with changing as (
-    select environment_id, node_id
+    select place_id, node_id
     from _ledger.catalogued
-    group by environment_id, node_id
+    group by place_id, node_id
     having min(column_list_id) <> max(column_list_id) or min(relation_type) <> max(relation_type)
 ),
 
 steps as materialized (
     select
-        environment_id,
+        place_id,
         node_id,
         invocation_id,
         sequence,
@@ -22,10 +22,10 @@ steps as materialized (
         lag(column_list_id) over by_node as declared_list_id,
         column_list_id as catalog_list_id
     from _ledger.catalogued
-    semi join changing using (environment_id, node_id)
+    semi join changing using (place_id, node_id)
     -- An entry with no columns is one that dbt could not read.
     where column_list_id in (select column_list_id from _ledger.list_columns)
-    window by_node as (partition by environment_id, node_id order by sequence)
+    window by_node as (partition by place_id, node_id order by sequence)
     qualify declared_list_id <> catalog_list_id or old_relation_type <> relation_type
 ),
 
@@ -51,8 +51,9 @@ changes as (
 )
 
 select
-    environments.project,
-    environments.environment,
+    places.project,
+    places.environment,
+    places.place,
     changes.invocation_id,
     changes.started_at,
     node_ids.unique_id,
@@ -72,10 +73,10 @@ select
     nodes.file_path,
     nodes.owner
 from changes
-inner join _ledger.environments using (environment_id)
+inner join _ledger.places using (place_id)
 inner join _ledger.node_ids using (node_id)
-left join _ledger.current_definitions as nodes using (environment_id, node_id)
-order by environments.project, environments.environment, changes.sequence desc, node_ids.unique_id, changes.column_name;
+left join _ledger.last_definitions as nodes using (place_id, node_id)
+order by places.project, places.environment, places.place, changes.sequence desc, node_ids.unique_id, changes.column_name;
 
 comment on view main.schema_changes is 'Which columns came, went or changed type in the warehouse? One row per change between consecutive catalog entries of a node.';
 comment on column main.schema_changes.invocation_id is 'The invocation whose catalog first shows the change.';

@@ -2,8 +2,9 @@
 -- Key: invocation_id, unique_id
 create view main.table_growth as
 select
-    environments.project,
-    environments.environment,
+    places.project,
+    places.environment,
+    places.place,
     sizes.invocation_id,
     sizes.started_at,
     node_ids.unique_id,
@@ -17,9 +18,9 @@ select
     nodes.file_path,
     nodes.owner
 from _ledger.sizes
-inner join _ledger.environments using (environment_id)
+inner join _ledger.places using (place_id)
 inner join _ledger.node_ids using (node_id)
-left join _ledger.current_definitions as nodes using (environment_id, node_id);
+left join _ledger.last_definitions as nodes using (place_id, node_id);
 
 comment on view main.table_growth is 'How fast is each table growing? One row per catalog entry for which the adapter reports rows or bytes.';
 comment on column main.table_growth.added_rows is 'The change since its previous row count; negative for a loss, null for the first.';

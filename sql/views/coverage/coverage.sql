@@ -1,9 +1,10 @@
 -- Question: how much of the project is described and tested?
--- Key: project, environment, package_name, resource_type
+-- Key: project, environment, place, package_name, resource_type
 create view main.coverage as
 select
     project,
     environment,
+    place,
     package_name,
     resource_type,
     node_count,
@@ -17,7 +18,8 @@ select
     documented_columns_percent,
     tested_columns_percent
 from _ledger.coverage_by_day
+semi join (from _ledger.places where is_current) using (project, environment, place)
 where is_latest
-order by project, environment, package_name, resource_type;
+order by project, environment, place, package_name, resource_type;
 
 comment on view main.coverage is 'How much of the project is described and tested? One row per package and resource type.';

@@ -1,9 +1,10 @@
 -- Question: how has coverage moved?
--- Key: project, environment, day, package_name, resource_type
+-- Key: project, environment, place, day, package_name, resource_type
 create view main.coverage_history as
 select
     project,
     environment,
+    place,
     day,
     package_name,
     resource_type,
@@ -18,6 +19,6 @@ select
     documented_columns_percent,
     tested_columns_percent
 from _ledger.coverage_by_day
-order by project, environment, day, package_name, resource_type;
+order by project, environment, place, day, package_name, resource_type;
 
 comment on view main.coverage_history is 'How has coverage moved? One row per package, resource type and day with an invocation, as that day ended.';

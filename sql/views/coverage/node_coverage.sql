@@ -1,5 +1,5 @@
 -- Question: which nodes lack descriptions or tests?
--- Key: project, environment, unique_id
+-- Key: project, environment, place, unique_id
 create view main.node_coverage as
 with latest_days as (
     select * from _ledger.coverage_days where is_latest
@@ -8,6 +8,7 @@ with latest_days as (
 select
     nodes.project,
     nodes.environment,
+    nodes.place,
     nodes.unique_id,
     nodes.resource_type,
     nodes.name,
@@ -26,7 +27,7 @@ select
     covered.tested_columns
 from _ledger.cover_nodes('latest_days') as covered
 inner join latest_days using (state_id)
-inner join _ledger.current_definitions as nodes using (environment_id, node_id);
+inner join _ledger.current_definitions as nodes using (place_id, node_id);
 
 comment on view main.node_coverage is 'Which nodes lack descriptions or tests? One row per model, source, seed and snapshot enabled in the latest manifest.';
 comment on column main.node_coverage.is_described is 'It has a description that is not blank.';

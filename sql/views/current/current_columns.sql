@@ -1,10 +1,11 @@
 -- Question: which columns does each node have now, with the types of its latest catalog entry?
--- Key: project, environment, unique_id, column_name
+-- Key: project, environment, place, unique_id, column_name
 create view main.current_columns as
 with node_lists as (
     select
         nodes.project,
         nodes.environment,
+        nodes.place,
         nodes.unique_id,
         nodes.resource_type,
         nodes.name,
@@ -13,12 +14,13 @@ with node_lists as (
         coalesce(nodes.column_list_id, 0) as declared_list_id,
         coalesce(latest_catalogued.column_list_id, 0) as catalog_list_id
     from _ledger.current_definitions as nodes
-    left join _ledger.latest_catalogued using (environment_id, node_id)
+    left join _ledger.latest_catalogued using (place_id, node_id)
 )
 
 select
     node_lists.project,
     node_lists.environment,
+    node_lists.place,
     node_lists.unique_id,
     node_lists.resource_type,
     node_lists.name,

@@ -1,9 +1,10 @@
 -- Question: what is in the project now?
--- Key: project, environment, unique_id
+-- Key: project, environment, place, unique_id
 create view main.current_nodes as
 select
     project,
     environment,
+    place,
     unique_id,
     resource_type,
     name,

@@ -1,9 +1,10 @@
 -- Question: what should we fix next in the project?
--- Key: project, environment, rule, unique_id
+-- Key: project, environment, place, rule, unique_id
 create view main.findings as
 select
     project,
     environment,
+    place,
     rank,
     rule,
     unique_id,

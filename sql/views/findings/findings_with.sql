@@ -6,7 +6,7 @@ with recursive nodes as materialized (
 
 links as materialized (
     select
-        children.environment_id,
+        children.place_id,
         children.node_id as child_id,
         children.resource_type as child_type,
         children.layer as child_layer,
@@ -17,82 +17,82 @@ links as materialized (
         parents.layer as parent_layer,
         concat_ws('.', parents.source_name, parents.name) as parent_name
     from (select *, unnest(parent_node_ids) as parent_id from nodes) as children
-    inner join nodes as parents on parents.environment_id = children.environment_id and parents.node_id = children.parent_id
+    inner join nodes as parents on parents.place_id = children.place_id and parents.node_id = children.parent_id
 ),
 
 below as (
-    select environment_id, parent_id as node_id, child_id, child_type = 'exposure' as is_exposure from links
+    select place_id, parent_id as node_id, child_id, child_type = 'exposure' as is_exposure from links
     union
-    select below.environment_id, below.node_id, links.child_id, links.child_type = 'exposure'
+    select below.place_id, below.node_id, links.child_id, links.child_type = 'exposure'
     from below
-    inner join links on links.environment_id = below.environment_id and links.parent_id = below.child_id
+    inner join links on links.place_id = below.place_id and links.parent_id = below.child_id
 ),
 
 reach as (
-    select environment_id, node_id, count(*) as downstream_nodes, count(*) filter (is_exposure) as downstream_exposures
+    select place_id, node_id, count(*) as downstream_nodes, count(*) filter (is_exposure) as downstream_exposures
     from below
-    group by environment_id, node_id
+    group by place_id, node_id
 ),
 
 view_chains as (
-    select environment_id, node_id, 1 as chain_length from nodes where materialized in ('view', 'ephemeral') and resource_type = 'model'
+    select place_id, node_id, 1 as chain_length from nodes where materialized in ('view', 'ephemeral') and resource_type = 'model'
     union
-    select links.environment_id, links.child_id, view_chains.chain_length + 1
+    select links.place_id, links.child_id, view_chains.chain_length + 1
     from view_chains
-    inner join links on links.environment_id = view_chains.environment_id and links.parent_id = view_chains.node_id
+    inner join links on links.place_id = view_chains.place_id and links.parent_id = view_chains.node_id
     -- The bound only ends a cycle, which dbt will parse but not build.
     where links.child_type = 'model' and links.child_materialized in ('view', 'ephemeral') and view_chains.chain_length < 200
 ),
 
 key_tests as (
-    select environment_id, tested_node_id as node_id
+    select place_id, tested_node_id as node_id
     from _ledger.current_definitions
     where regexp_matches(test_name, 'unique(_|$)|primary_key') and not regexp_matches(test_name, 'not_unique|unique_value')
 ),
 
 column_lists as (
-    select environment_id, node_id, nodes.column_list_id as declared_list_id, latest.column_list_id as catalog_list_id
+    select place_id, node_id, nodes.column_list_id as declared_list_id, latest.column_list_id as catalog_list_id
     from nodes
-    inner join _ledger.latest_catalogued as latest using (environment_id, node_id)
+    inner join _ledger.latest_catalogued as latest using (place_id, node_id)
     where latest.column_list_id in (select column_list_id from _ledger.list_columns)
 ),
 
 found as (
-    select environment_id, node_id, 'missing_description' as rule, 'It has no description.' as detail
+    select place_id, node_id, 'missing_description' as rule, 'It has no description.' as detail
     from nodes
     where resource_type in ('model', 'source', 'seed', 'snapshot') and description is null
 
     union all
-    select environment_id, node_id, 'no_key_test', 'No test checks that its rows are unique.'
+    select place_id, node_id, 'no_key_test', 'No test checks that its rows are unique.'
     from nodes
-    anti join key_tests using (environment_id, node_id)
+    anti join key_tests using (place_id, node_id)
     where resource_type = 'model' and materialized is distinct from 'ephemeral'
 
     union all
     select
-        environment_id,
+        place_id,
         node_id,
         'missing_column',
         'YAML declares ' || string_agg(column_name, ', ' order by column_name) || ', which the table lacks.'
     from column_lists
     inner join _ledger.merge_columns('column_lists') as merged using (declared_list_id, catalog_list_id)
     where not merged.is_in_catalog
-    group by environment_id, node_id
+    group by place_id, node_id
 
     union all
-    select environment_id, node_id, 'unused_source', 'Nothing reads it.'
+    select place_id, node_id, 'unused_source', 'Nothing reads it.'
     from nodes
-    anti join reach using (environment_id, node_id)
+    anti join reach using (place_id, node_id)
     where resource_type = 'source'
 
     union all
-    select environment_id, node_id, 'no_freshness_rule', 'It has no warn_after or error_after.'
+    select place_id, node_id, 'no_freshness_rule', 'It has no warn_after or error_after.'
     from nodes
     where resource_type = 'source' and warn_after_seconds is null and error_after_seconds is null
 
     -- A time spine rightly reads nothing.
     union all
-    select environment_id, nodes.node_id, 'no_parent', 'It has no ref() or source(), so dbt cannot order it.'
+    select place_id, nodes.node_id, 'no_parent', 'It has no ref() or source(), so dbt cannot order it.'
     from nodes
     inner join _ledger.definitions using (definition_id)
     where nodes.resource_type = 'model'
@@ -102,48 +102,49 @@ found as (
 
     union all
     select
-        environment_id,
+        place_id,
         child_id,
         case when child_layer = 'marts' then 'mart_reads_source' else 'staging_reads_mart' end,
         'It reads ' || string_agg(parent_name, ', ' order by parent_name) || '.'
     from links
     where (child_layer = 'marts' and parent_type = 'source') or (child_layer = 'staging' and parent_layer = 'marts')
-    group by environment_id, child_id, child_layer
+    group by place_id, child_id, child_layer
 
     union all
-    select environment_id, parent_id, 'wide_fan_out', child_count || ' models read it directly.'
-    from (select environment_id, parent_id, count(*) as child_count from links where child_type = 'model' group by all)
+    select place_id, parent_id, 'wide_fan_out', child_count || ' models read it directly.'
+    from (select place_id, parent_id, count(*) as child_count from links where child_type = 'model' group by all)
     where child_count > max_children
 
     union all
-    select environment_id, node_id, 'long_view_chain', 'It ends a chain of ' || max(chain_length) || ' views.'
+    select place_id, node_id, 'long_view_chain', 'It ends a chain of ' || max(chain_length) || ' views.'
     from view_chains
     where chain_length > max_view_chain
-    group by environment_id, node_id
+    group by place_id, node_id
 
     union all
-    select environment_id, node_id, 'public_without_contract', 'It is public, and no contract is enforced.'
+    select place_id, node_id, 'public_without_contract', 'It is public, and no contract is enforced.'
     from nodes
     where resource_type = 'model' and access = 'public' and not is_contract_enforced
 
     union all
     select
-        nodes.environment_id,
+        nodes.place_id,
         nodes.node_id,
         'deprecated_in_use',
         'Its deprecation date is ' || nodes.deprecation_date || ', and it is read by '
             || string_agg(distinct links.child_name, ', ' order by links.child_name) || '.'
     from nodes
-    inner join links on links.environment_id = nodes.environment_id and links.parent_id = nodes.node_id
+    inner join links on links.place_id = nodes.place_id and links.parent_id = nodes.node_id
     where nodes.deprecation_date is not null
-    group by nodes.environment_id, nodes.node_id, nodes.deprecation_date
+    group by nodes.place_id, nodes.node_id, nodes.deprecation_date
 )
 
 select
     nodes.project,
     nodes.environment,
+    nodes.place,
     row_number() over (
-        partition by environment_id
+        partition by place_id
         order by reach.downstream_exposures desc nulls last, reach.downstream_nodes desc nulls last, nodes.unique_id, found.rule
     ) as rank,
     found.rule,
@@ -156,10 +157,10 @@ select
     nodes.file_path,
     nodes.owner
 from found
-inner join nodes using (environment_id, node_id)
-left join reach using (environment_id, node_id)
+inner join nodes using (place_id, node_id)
+left join reach using (place_id, node_id)
 -- What an installed package defines is not this project's to fix.
 where nodes.package_name = nodes.project
-order by nodes.project, nodes.environment, rank;
+order by nodes.project, nodes.environment, nodes.place, rank;
 
 comment on macro table main.findings_with is 'What should we fix next, by my own max_children (10) and max_view_chain (4)? One row per rule and node, as in findings.';

@@ -1,9 +1,10 @@
 -- Question: which periods are missing from microbatch models?
--- Key: project, environment, unique_id, batch_start
+-- Key: project, environment, place, unique_id, batch_start
 create view main.failed_batches as
 select
     nodes.project,
     nodes.environment,
+    nodes.place,
     nodes.unique_id,
     nodes.name,
     batches.batch_start,
@@ -13,10 +14,11 @@ select
     nodes.file_path,
     nodes.owner
 from _ledger.unbuilt_batches as batches
-inner join _ledger.current_definitions as nodes using (environment_id, node_id)
-order by nodes.project, nodes.environment, nodes.unique_id, batches.batch_start;
+inner join _ledger.node_states as nodes using (place_id, node_id)
+where nodes.is_judged
+order by nodes.project, nodes.environment, nodes.place, nodes.unique_id, batches.batch_start;
 
-comment on view main.failed_batches is 'Which periods are missing from microbatch models? One row per batch of a current model that failed and has not been built since.';
+comment on view main.failed_batches is 'Which periods are missing from microbatch models? One row per batch of a model that failed and has not been built since.';
 comment on column main.failed_batches.batch_start is 'The start of the batch (UTC), for --event-time-start.';
 comment on column main.failed_batches.batch_end is 'The end of the batch (UTC), for --event-time-end.';
 comment on column main.failed_batches.failing_since is 'The start (UTC) of the invocation in which it first failed.';

@@ -1,9 +1,10 @@
 -- Question: how does each node stand?
--- Key: project, environment, unique_id
+-- Key: project, environment, place, unique_id
 create view main.node_status as
 select
     project,
     environment,
+    place,
     unique_id,
     resource_type,
     name,
@@ -11,9 +12,9 @@ select
     outcome,
     verdict_at,
     failing_since,
-    len(streak_sequences) as consecutive_failures,
-    case when is_test then null else last_succeeded_at end as last_built_at,
-    case when is_test then last_succeeded_at end as last_passed_at,
+    consecutive_failures,
+    case when not is_test then built_at end as last_built_at,
+    case when is_test then last_passed_at end as last_passed_at,
     skipped_since is not null as is_skipped,
     skipped_since,
     coalesce(failed_batches, 0) as failed_batches,
@@ -23,14 +24,15 @@ select
     owner,
     invocation_id
 from _ledger.node_states
-order by project, environment, list_position(['failure', 'warning'], outcome) nulls last, is_skipped desc, unique_id;
+where is_current or is_troubled
+order by project, environment, place, list_position(['failure', 'warning'], outcome) nulls last, is_skipped desc, unique_id;
 
-comment on view main.node_status is 'How does each node stand? One row per current model, seed, snapshot, function, test and hook, less ephemeral models.';
+comment on view main.node_status is 'How does each node stand? One row per current model, seed, snapshot, function, test and hook, less ephemeral models, and per other node whose problem still stands.';
 comment on column main.node_status.status is 'Its last verdict, in the words of dbt; null if it has none. A skip is not a verdict.';
 comment on column main.node_status.outcome is 'What that verdict means: success, warning or failure.';
 comment on column main.node_status.verdict_at is 'The start (UTC) of the invocation of that verdict.';
-comment on column main.node_status.failing_since is 'The start (UTC) of its unbroken run of failures, or of warnings; null after a success.';
-comment on column main.node_status.consecutive_failures is 'The verdicts in that run.';
+comment on column main.node_status.failing_since is 'The start (UTC) of the first warning or failure since its last success; null after a success.';
+comment on column main.node_status.consecutive_failures is 'Its verdicts since its last success. A skip neither ends nor extends the streak.';
 comment on column main.node_status.last_passed_at is 'For a test, the start (UTC) of the last invocation in which it passed.';
 comment on column main.node_status.is_skipped is 'It has been skipped since its last verdict.';
 comment on column main.node_status.skipped_since is 'The start (UTC) of the first invocation that skipped it since then.';

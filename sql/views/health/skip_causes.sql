@@ -17,10 +17,11 @@ with causes as (
 )
 
 select
-    timeline.project,
-    timeline.environment,
-    timeline.invocation_id,
-    timeline.started_at,
+    invocations.project,
+    invocations.environment,
+    invocations.place,
+    invocations.invocation_id,
+    invocations.started_at,
     node_ids.unique_id,
     node_ids.resource_type,
     coalesce(nodes.name, node_ids.name) as name,
@@ -32,10 +33,10 @@ select
     nodes.file_path,
     nodes.owner
 from _ledger.skip_links
-inner join _ledger.timeline on timeline.results_file_id = skip_links.file_id
+inner join _ledger.invocations on invocations.results_file_id = skip_links.file_id
 inner join _ledger.node_ids using (node_id)
 left join causes using (file_id, cause_node_id)
-left join _ledger.current_definitions as nodes using (environment_id, node_id);
+left join _ledger.last_definitions as nodes using (place_id, node_id);
 
 comment on view main.skip_causes is 'Why was it skipped? One row per skipped node of an execution and failure that blocked it.';
 comment on column main.skip_causes.cause_unique_id is 'The failed model or test above it in the graph of that invocation; null if there is none, as after --fail-fast or a failed hook.';

@@ -3,16 +3,17 @@
 create view main.critical_path as
 with steps as (
     select
-        timeline.environment_id,
-        timeline.project,
-        timeline.environment,
-        timeline.invocation_id,
-        timeline.sequence,
-        timeline.started_at,
+        invocations.place_id,
+        invocations.project,
+        invocations.environment,
+        invocations.place,
+        invocations.invocation_id,
+        invocations.sequence,
+        invocations.started_at,
         generate_subscripts(run_summaries.critical_path, 1) as step,
         unnest(run_summaries.critical_path, recursive := true)
-    from _ledger.timeline
-    inner join _ledger.run_summaries on run_summaries.file_id = timeline.results_file_id
+    from _ledger.invocations
+    inner join _ledger.run_summaries on run_summaries.file_id = invocations.results_file_id
 ),
 
 timed as (
@@ -23,6 +24,7 @@ timed as (
 select
     timed.project,
     timed.environment,
+    timed.place,
     timed.invocation_id,
     timed.started_at,
     timed.step,
@@ -37,8 +39,8 @@ select
     nodes.owner
 from timed
 inner join _ledger.node_ids using (node_id)
-left join _ledger.current_definitions as nodes using (environment_id, node_id)
-order by timed.project, timed.environment, timed.sequence desc, timed.step;
+left join _ledger.last_definitions as nodes using (place_id, node_id)
+order by timed.project, timed.environment, timed.place, timed.sequence desc, timed.step;
 
 comment on view main.critical_path is 'Which chain of nodes set the wall time, and so is worth speeding up? One row per execution and step of its longest chain.';
 comment on column main.critical_path.step is 'The position in the chain, from 1. Ephemeral and unselected nodes are passed over.';

@@ -3,12 +3,13 @@
 create view main.thread_use as
 with measured as (
     select
-        timeline.project,
-        timeline.environment,
-        timeline.invocation_id,
-        timeline.sequence,
-        timeline.command,
-        timeline.started_at,
+        invocations.project,
+        invocations.environment,
+        invocations.place,
+        invocations.invocation_id,
+        invocations.sequence,
+        invocations.command,
+        invocations.started_at,
         run_summaries.thread_count,
         run_summaries.busy_seconds,
         -- A node's own clock starts before its first phase does, so the span of the phases can fall short.
@@ -17,14 +18,15 @@ with measured as (
         round(list_sum(list_transform(
             run_summaries.critical_path, lambda step: coalesce(step.execution_time, 0) + coalesce(step.test_seconds, 0)
         )), 6) as critical_path_seconds
-    from _ledger.timeline
-    inner join _ledger.run_summaries on run_summaries.file_id = timeline.results_file_id
+    from _ledger.invocations
+    inner join _ledger.run_summaries on run_summaries.file_id = invocations.results_file_id
     where run_summaries.busy_seconds is not null
 )
 
 select
     project,
     environment,
+    place,
     invocation_id,
     command,
     started_at,
@@ -38,7 +40,7 @@ select
         when round(busy_seconds / thread_count, 6) <= critical_path_seconds then 'critical_path'
     end as limited_by
 from measured
-order by project, environment, sequence desc;
+order by project, environment, place, sequence desc;
 
 comment on view main.thread_use is 'Would more threads help? One row per execution that ran a node.';
 comment on column main.thread_use.thread_count is 'The threads that ran a node.';

@@ -1,7 +1,7 @@
 -- Question: which columns does each column come from?
--- Key: project, environment, parent_unique_id, parent_column_name, child_unique_id, child_column_name, kind
+-- Key: project, environment, place, parent_unique_id, parent_column_name, child_unique_id, child_column_name, kind
 create view main.column_lineage as
-select project, environment, parent_unique_id, parent_column_name, child_unique_id, child_column_name, kind, is_copy
+select project, environment, place, parent_unique_id, parent_column_name, child_unique_id, child_column_name, kind, is_copy
 from _ledger.column_uses
 where kind <> 'mention';
 

@@ -1,19 +1,19 @@
 -- Question: what lies below a column that was dropped or retyped in the last 30 days?
--- Key: project, environment, changed_unique_id, changed_column_name, unique_id, column_name
+-- Key: project, environment, place, changed_unique_id, changed_column_name, unique_id, column_name
 create view main.schema_change_impact as
 with recursive changes as materialized (
     select schema_changes.*
     from main.schema_changes
-    inner join _ledger.environments using (project, environment)
+    inner join _ledger.places using (project, environment, place)
     where column_name is not null and started_at >= recent_since
     -- A later change of the column replaces this one.
     qualify row_number() over (
-        partition by project, environment, unique_id, column_name order by started_at desc, invocation_id
+        partition by project, environment, place, unique_id, column_name order by started_at desc, invocation_id
     ) = 1 and change in ('column_dropped', 'column_retyped')
 ),
 
 readers as (
-    select project, environment, unnest(parent_unique_ids) as parent_unique_id, unique_id, resource_type
+    select project, environment, place, unnest(parent_unique_ids) as parent_unique_id, unique_id, resource_type
     from _ledger.current_definitions
     where resource_type in ('model', 'snapshot', 'exposure')
 ),
@@ -24,6 +24,7 @@ steps as materialized (
     select
         project,
         environment,
+        place,
         parent_unique_id,
         lower(parent_column_name) as starts_from,
         child_unique_id,
@@ -35,6 +36,7 @@ steps as materialized (
     select
         nodes.project,
         nodes.environment,
+        nodes.place,
         stars.parent_unique_id,
         nodes.unique_id as child_unique_id,
         1 as strength,
@@ -46,24 +48,26 @@ steps as materialized (
     select
         project,
         environment,
+        place,
         readers.parent_unique_id,
         unique_id as child_unique_id,
         case when readers.resource_type = 'exposure' then 1 else 4 end as strength
     from readers
-    left join main.lineage_status using (project, environment, unique_id)
+    left join main.lineage_status using (project, environment, place, unique_id)
     where lineage_status.status is distinct from 'traced'
     union all by name
-    select project, environment, parent_unique_id, unique_id as child_unique_id, 1 as strength, true as is_from_whole_node
+    select project, environment, place, parent_unique_id, unique_id as child_unique_id, 1 as strength, true as is_from_whole_node
     from readers
 ),
 
-reached (project, environment, changed_unique_id, changed_column_name, change, parent_unique_id, column_name, strength) as (
-    select project, environment, unique_id, column_name, change, unique_id, column_name, 0
+reached (project, environment, place, changed_unique_id, changed_column_name, change, parent_unique_id, column_name, strength) as (
+    select project, environment, place, unique_id, column_name, change, unique_id, column_name, 0
     from changes
     union
     select
         project,
         environment,
+        place,
         reached.changed_unique_id,
         reached.changed_column_name,
         reached.change,
@@ -71,7 +75,7 @@ reached (project, environment, changed_unique_id, changed_column_name, change, p
         case when steps.other_names is null then steps.child_column_name else reached.column_name end,
         greatest(reached.strength, steps.strength)
     from reached
-    inner join steps using (project, environment, parent_unique_id)
+    inner join steps using (project, environment, place, parent_unique_id)
     where case
         when reached.column_name is null or steps.is_from_whole_node
             then reached.column_name is null and steps.is_from_whole_node
@@ -87,6 +91,7 @@ strongest as (
     select
         project,
         environment,
+        place,
         changed_unique_id,
         changed_column_name,
         parent_unique_id as unique_id,
@@ -94,14 +99,15 @@ strongest as (
         min(strength) as strength
     from reached
     where parent_unique_id <> changed_unique_id
-    group by project, environment, changed_unique_id, changed_column_name, parent_unique_id, column_name
+    group by project, environment, place, changed_unique_id, changed_column_name, parent_unique_id, column_name
     qualify min(strength) < 4
-        or min(min(strength)) over (partition by project, environment, changed_unique_id, changed_column_name, unique_id) = 4
+        or min(min(strength)) over (partition by project, environment, place, changed_unique_id, changed_column_name, unique_id) = 4
 )
 
 select
     strongest.project,
     strongest.environment,
+    strongest.place,
     changes.invocation_id,
     changes.started_at,
     strongest.changed_unique_id,
@@ -117,14 +123,15 @@ select
     nodes.file_path,
     nodes.owner
 from strongest
-inner join _ledger.current_definitions as nodes using (project, environment, unique_id)
+inner join _ledger.current_definitions as nodes using (project, environment, place, unique_id)
 inner join changes
     on changes.project = strongest.project
     and changes.environment = strongest.environment
+    and changes.place = strongest.place
     and changes.unique_id = strongest.changed_unique_id
     and changes.column_name = strongest.changed_column_name
 order by
-    strongest.project, strongest.environment, changes.started_at desc, strongest.changed_unique_id,
+    strongest.project, strongest.environment, strongest.place, changes.started_at desc, strongest.changed_unique_id,
     strongest.changed_column_name, strongest.unique_id, strongest.column_name;
 
 comment on view main.schema_change_impact is 'What lies below a column that was dropped or retyped in the last 30 days? One row per such column and current column, model or exposure below it.';

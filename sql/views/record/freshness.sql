@@ -6,6 +6,7 @@ select
     node_ids.unique_id,
     invocations.project,
     invocations.environment,
+    invocations.place,
     invocations.started_at,
     checks.status,
     checks.max_loaded_at,

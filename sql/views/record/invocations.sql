@@ -1,56 +1,67 @@
 -- Question: which dbt commands ran, where and when?
 -- Key: invocation_id
 create view main.invocations as
-with told as (
-    select
-        members.invocation_id,
-        arg_min(files.dbt_invocation_id, members.position) as dbt_invocation_id,
-        arg_min(files.dbt_version, members.position) as dbt_version,
-        arg_min(files.adapter_type, members.position) as adapter_type,
-        arg_max(files.command_line, members.position) as command_line,
-        arg_min(files.target, members.position) as target,
-        arg_min(files.git_sha, members.position) as git_sha,
-        arg_min(files.git_branch, members.position) as git_branch,
-        arg_min(files.platform_job_id, members.position) as platform_job_id,
-        arg_min(files.platform_run_id, members.position) as platform_run_id,
-        arg_min(files.args, members.position) as args,
-        arg_min(files.metadata, members.position) as metadata
+with members as (
+    select members.invocation_id, members.position, files.*, members.has_other_artifact and files.kind = 'manifest' as is_doubtful
     from (
-        select invocation_id, unnest(file_ids) as file_id, generate_subscripts(file_ids, 1) as position
+        select
+            invocation_id,
+            unnest(file_ids) as file_id,
+            generate_subscripts(file_ids, 1) as position,
+            coalesce(results_file_id, sources_file_id, catalog_file_id) is not null as has_other_artifact
         from _ledger.invocations
     ) as members
     inner join _ledger.files using (file_id)
-    group by members.invocation_id
+),
+
+-- After a partial parse, a manifest still has the metadata.env of the last full one, so the other files are believed.
+told as (
+    select
+        invocation_id,
+        arg_min(dbt_invocation_id, position) as dbt_invocation_id,
+        arg_min(dbt_version, position) as dbt_version,
+        arg_min(adapter_type, position) as adapter_type,
+        arg_max(command_line, position) as command_line,
+        arg_min(target, position) as target,
+        arg_min(git_sha, (kind = 'manifest', position)) filter (not is_doubtful) as git_sha,
+        arg_min(git_branch, (kind = 'manifest', position)) filter (not is_doubtful) as git_branch,
+        arg_min(platform_job_id, (kind = 'manifest', position)) filter (not is_doubtful) as platform_job_id,
+        arg_min(platform_run_id, (kind = 'manifest', position)) filter (not is_doubtful) as platform_run_id,
+        arg_min(args, position) as args,
+        arg_min(metadata, position) filter (not is_doubtful) as metadata
+    from members
+    group by invocation_id
 )
 
 select
-    timeline.invocation_id,
-    timeline.project,
-    timeline.environment,
-    timeline.command,
-    timeline.started_at,
-    timeline.finished_at,
-    date_diff('microsecond', timeline.started_at, timeline.finished_at) / 1e6 as duration_seconds,
-    timeline.is_execution,
-    timeline.is_retry,
-    timeline.is_full_refresh,
-    timeline.exit_code,
+    invocations.invocation_id,
+    invocations.project,
+    invocations.environment,
+    invocations.place,
+    invocations.command,
+    invocations.started_at,
+    invocations.finished_at,
+    date_diff('microsecond', invocations.started_at, invocations.finished_at) / 1e6 as duration_seconds,
+    invocations.is_execution,
+    invocations.is_retry,
+    invocations.is_full_refresh,
+    invocations.exit_code,
     told.dbt_version,
     coalesce(told.adapter_type, graphs.adapter_type) as adapter_type,
     told.git_sha,
     told.git_branch,
-    timeline.manifest_invocation_id,
+    invocations.manifest_invocation_id,
     told.dbt_invocation_id,
-    timeline.environment_source,
+    invocations.environment_source,
     told.target,
     told.platform_job_id,
     told.platform_run_id,
     told.command_line,
     told.args::json as args,
     json_extract(told.metadata, '$.env') as env
-from _ledger.timeline
+from _ledger.invocations
 inner join told using (invocation_id)
-left join _ledger.files as graphs on graphs.file_id = timeline.graph_file_id;
+left join _ledger.files as graphs on graphs.file_id = invocations.graph_file_id;
 
 comment on view main.invocations is 'Which dbt commands ran, where and when? One row per invocation.';
 comment on column main.invocations.duration_seconds is 'Wall time from started_at to finished_at.';
@@ -60,9 +71,9 @@ comment on column main.invocations.exit_code is 'The exit code, if dbt-ledger ra
 comment on column main.invocations.dbt_version is 'The version of dbt, as it gave it.';
 comment on column main.invocations.adapter_type is 'The adapter, from its own or borrowed manifest.';
 comment on column main.invocations.git_branch is 'The branch that was checked out, where known.';
-comment on column main.invocations.manifest_invocation_id is 'The invocation whose manifest it uses: itself, else the nearest of its environment, earlier before later.';
+comment on column main.invocations.manifest_invocation_id is 'The invocation whose manifest it uses: itself, else the nearest of its place, earlier before later.';
 comment on column main.invocations.dbt_invocation_id is 'The id that dbt wrote. It differs from invocation_id when it was forced and reused, or missing.';
-comment on column main.invocations.environment_source is 'What named the environment: label, platform, target, location, folder, only_environment or unknown.';
+comment on column main.invocations.environment_source is 'What named the environment: label, platform, target, pull_request, location, folder, only_environment or unknown.';
 comment on column main.invocations.target is 'The value of --target, if it was given.';
 comment on column main.invocations.platform_job_id is 'The job on the dbt platform.';
 comment on column main.invocations.platform_run_id is 'The run on the dbt platform.';

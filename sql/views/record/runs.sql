@@ -6,6 +6,7 @@ select
     outcomes.unique_id,
     outcomes.project,
     outcomes.environment,
+    outcomes.place,
     outcomes.resource_type,
     coalesce(definitions.name, node_ids.name) as name,
     outcomes.status,

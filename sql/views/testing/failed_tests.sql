@@ -4,6 +4,7 @@ create view main.failed_tests as
 select
     project,
     environment,
+    place,
     invocation_id,
     unique_id,
     name,

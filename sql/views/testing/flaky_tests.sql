@@ -1,9 +1,10 @@
 -- Question: which tests fail and recover with no change of code?
--- Key: project, environment, unique_id
+-- Key: project, environment, place, unique_id
 create view main.flaky_tests as
 select
     project,
     environment,
+    place,
     unique_id,
     name,
     failure_episodes,

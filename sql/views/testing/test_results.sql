@@ -4,6 +4,7 @@ create view main.test_results as
 select
     outcomes.project,
     outcomes.environment,
+    outcomes.place,
     outcomes.invocation_id,
     outcomes.unique_id,
     coalesce(definitions.name, node_ids.name) as name,
@@ -19,12 +20,12 @@ select
     outcomes.execution_time,
     outcomes.message,
     definitions.file_path,
-    coalesce(currents.owner, definitions.owner) as owner
+    owners.owner
 from _ledger.outcomes
 inner join _ledger.node_ids using (node_id)
 left join _ledger.definitions using (definition_id)
-left join _ledger.current_definitions as currents
-    on currents.environment_id = outcomes.environment_id and currents.node_id = outcomes.node_id
+left join _ledger.owners
+    on owners.place_id = outcomes.place_id and owners.node_id = outcomes.node_id
 where outcomes.resource_type in ('test', 'unit_test') and outcomes.outcome not in ('not_executed', 'skipped', 'reused');
 
 comment on view main.test_results is 'What did each test find? One row per execution of a data or unit test; skips and compiles are left out.';

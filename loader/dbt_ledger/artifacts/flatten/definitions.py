@@ -88,6 +88,8 @@ def _row(entry: Entry, node: EntryFields, definition: dict[str, Any]) -> Row:
         "meta": encode(meta),
         "config": encode(definition.get("config")),
         "raw_code": node.code,
+        "fqn": [str(part) for part in node.fqn] if isinstance(node.fqn, list) else None,
+        "patch_path": node.patch_path if isinstance(node.patch_path, str) else None,
     }
 
 

@@ -88,6 +88,8 @@ class EntryFields(Struct):
     source_name: str | None = None
     relation_name: str | None = None
     original_file_path: str | None = None
+    patch_path: Any = None
+    fqn: Any = None
     group: str | None = None
     access: str | None = None
     language: str | None = None

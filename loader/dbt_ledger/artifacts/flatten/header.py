@@ -14,7 +14,8 @@ from dbt_ledger.artifacts.reading.artifact import Artifact
 from dbt_ledger.artifacts.reading.json_text import encode, naming_faults
 from dbt_ledger.artifacts.rows import Row
 from dbt_ledger.artifacts.secrets.masking import Masker
-from dbt_ledger.artifacts.secrets.settings import secrets_in, withhold_from_args, withhold_values
+from dbt_ledger.artifacts.secrets.settings import secrets_in, var_marks, withhold_from_args, withhold_values
+from dbt_ledger.common.digests import Digest
 
 
 class _Metadata(msgspec.Struct):
@@ -41,7 +42,9 @@ def secrets_of(artifact: Artifact, keep: Collection[str]) -> set[str]:
     return secrets_in(_args(artifact), artifact.metadata.get("env"), keep)
 
 
-def header(artifact: Artifact, masker: Masker, keep: Collection[str], first_work_at: datetime | None = None) -> Row:
+def header(
+    artifact: Artifact, masker: Masker, keep: Collection[str], digest: Digest, first_work_at: datetime | None = None
+) -> Row:
     with naming_faults("metadata"):
         metadata = msgspec.convert(artifact.metadata, _Metadata)
     given_args = _args(artifact)
@@ -82,6 +85,7 @@ def header(artifact: Artifact, masker: Masker, keep: Collection[str], first_work
         "platform_run_id": identifier("DBT_CLOUD_RUN_ID"),
         "platform_environment_id": identifier("DBT_CLOUD_ENVIRONMENT_ID"),
         "platform_environment": identifier("DBT_CLOUD_ENVIRONMENT_NAME"),
+        "var_marks": var_marks(given_args.get("vars"), digest),
         "args": encode(safe_args or None),
         "metadata": encode(kept_metadata | {"env": env}),
     }

@@ -16,6 +16,12 @@ _COMMANDS = {
 }
 
 
+_TAKES_A_VALUE = re.compile(
+    r"-[tsmr]|--(target|profile|select|models?|exclude|selector|(defer-)?state|vars|args|indirect-selection|[\w-]+-(dir|path)"
+    r"|(exclude-)?resource-types?|log-(level|format)(-file)?|record-timing-info|warn-error-options)"
+)
+
+
 def dbt_words(argv: list[str]) -> list[str]:
     """Return the words after dbt's own name, so that the `run` of `uv run dbt build` is not taken for dbt's."""
     names = [PurePath(word).stem for word in argv]
@@ -31,9 +37,22 @@ def dbt_words(argv: list[str]) -> list[str]:
 def dbt_command(command_line: str) -> str | None:
     """Return the command, by the name that dbt gives it in `args.which`."""
     words = dbt_words([word.strip("'\"") for word in command_line.split()])
-    # The one value of a global option that is also a command: `--log-level debug`.
-    named = (word for previous, word in pairwise(["", *words]) if not previous.startswith("--log-level"))
+    # An option before the command may have a command's name as its value, as in `--target test`.
+    named = (word for previous, word in pairwise(["", *words]) if not _TAKES_A_VALUE.fullmatch(previous))
     return next((_COMMANDS[word] for word in named if word in _COMMANDS), None)
+
+
+def option_values(words: list[str], *names: str) -> list[str]:
+    """Return all the values of an option that takes several, as `-s a b --select=c` does."""
+    values, is_open = [], False
+    for word in words:
+        name, equals, attached = word.partition("=")
+        if word.startswith("-"):
+            is_open = name in names
+            values += [attached] if is_open and equals else []
+        elif is_open:
+            values.append(word)
+    return values
 
 
 def option(words: list[str], *names: str) -> str | None:

@@ -7,7 +7,10 @@ from typing import Any
 
 import msgspec
 
+from dbt_ledger.artifacts.reading.json_text import decode
 from dbt_ledger.artifacts.secrets.masking import MASK, SECRET_WORD, is_secret_name, named_secrets
+from dbt_ledger.common.digests import Digest
+from dbt_ledger.common.errors import BadArtifactError
 
 _BUILD_IDENTIFIER = re.compile(
     r"(?:DBT_CLOUD_|GITHUB_|CI_)?"
@@ -45,6 +48,15 @@ def secrets_in(args: dict[str, Any], env: Any, keep: Collection[str]) -> set[str
     groups = [_named_values(given) for given in (env, *map(args.get, _VALUE_ARGS))]
     others = {name: value for name, value in args.items() if name not in _VALUE_ARGS and isinstance(value, str)}
     return set(named_secrets([{n: v for n, v in group.items() if n not in keep} for group in (*groups, others)]))
+
+
+def var_marks(given: Any, digest: Digest) -> list[int]:
+    """Return 16 bits of a digest of each --vars entry that is no secret, to tell tenants' commands apart."""
+    return [
+        int(digest(f"{name}={value}".encode(errors="replace"))[:4], 16)
+        for name, value in _named_values(given).items()
+        if isinstance(value, str | int) and not is_secret_name(name)
+    ]
 
 
 def withhold_values(given: Any, keep: Collection[str]) -> Any:
@@ -95,8 +107,8 @@ def _withhold_from_command_line(line: str, values: list[str]) -> str:
 def _named_values(given: Any) -> dict[str, Any]:
     if isinstance(given, str):  # Before dbt 1.5, and on a command line, these are YAML text.
         try:
-            given = msgspec.to_builtins(msgspec.yaml.decode(given), str_keys=True)
-        except (msgspec.DecodeError, ValueError, TypeError, RecursionError):
+            given = decode(msgspec.json.encode(msgspec.to_builtins(msgspec.yaml.decode(given), str_keys=True)))
+        except (BadArtifactError, msgspec.DecodeError, ValueError, TypeError, RecursionError):
             return {}
     return given if isinstance(given, dict) else {}
 

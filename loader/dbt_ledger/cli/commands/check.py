@@ -1,17 +1,23 @@
 """`dbt-ledger check`."""
 
-from collections.abc import Callable
-from functools import partial
 from typing import Annotated, Any
 
 import typer
 
 from dbt_ledger.cli.ages import parse_age
-from dbt_ledger.cli.options import DEFAULT_DB, READ_WAIT_SECONDS, Db, Env, Project, Wait
+from dbt_ledger.cli.options import (
+    DEFAULT_DB,
+    READ_WAIT_SECONDS,
+    Db,
+    JudgedEnv,
+    JudgedPlace,
+    JudgedProject,
+    Now,
+    Wait,
+)
 from dbt_ledger.cli.output import say, tell
+from dbt_ledger.health.subject import subject_places
 from dbt_ledger.store.connection import open_for_reading
-from dbt_ledger.store.environments import Environment, choose_environment
-from dbt_ledger.store.ledger import Ledger
 
 app = typer.Typer()
 
@@ -34,8 +40,8 @@ def _floor(flag: str, what: str) -> Any:
 
 @app.command(rich_help_panel="Ask")
 def check(
-    failures: Annotated[bool, _condition("--failures", "Anything is failing, or was left unbuilt.")] = False,
-    new_failures: Annotated[bool, _condition("--new-failures", "Something has just begun to fail.")] = False,
+    failures: Annotated[bool, _condition("--failures", "Any problem is a failure.")] = False,
+    new_failures: Annotated[bool, _condition("--new-failures", "No later job run has met a failure again.")] = False,
     regressions: Annotated[bool, _condition("--regressions", "A model has become slower.")] = False,
     stale_sources: Annotated[
         bool, _condition("--stale-sources", "A source is past warn_after or error_after.")
@@ -47,50 +53,47 @@ def check(
     min_tested_columns: Annotated[float | None, _floor("--min-tested-columns", "columns is tested")] = None,
     coverage_drop: Annotated[bool, _condition("--coverage-drop", "One of those four is lower than before.")] = False,
     max_age: Annotated[
-        str | None, _condition("--max-age", "The newest run is older, as in 26h.", metavar="AGE")
+        str | None,
+        _condition(
+            "--max-age", "Anything is late or, with no rhythm, the newest run is older, as in 26h.", metavar="AGE"
+        ),
     ] = None,
     pending: Annotated[bool, _condition("--pending", "Files wait in the pending folder.")] = False,
     db: Db = DEFAULT_DB,
-    env: Env = None,
-    project: Project = None,
+    env: JudgedEnv = None,
+    project: JudgedProject = None,
+    place: JudgedPlace = None,
+    now: Now = None,
     wait: Wait = READ_WAIT_SECONDS,
 ) -> None:
     """Exit with 1 if any of the chosen conditions holds. With none chosen, check for failures."""
-    from dbt_ledger.health import conditions
+    from dbt_ledger.health import check as gate
+    from dbt_ledger.health import coverage
 
-    switches: list[tuple[bool, str, Callable[[Ledger, Environment], list[str]]]] = [
-        (failures, "no failures", conditions.failures),
-        (new_failures, "no new failures", partial(conditions.failures, only_new=True)),
-        (regressions, "no regressions", conditions.regressions),
-        (stale_sources, "no stale sources", conditions.stale_sources),
-        (source_errors, "no source errors", partial(conditions.stale_sources, only_errors=True)),
-        (coverage_drop, "no drop in coverage", conditions.coverage_drop),
-        (pending, "no pending files", lambda *_: conditions.pending_files(db)),
-    ]
-    chosen = {claim: condition for is_chosen, claim, condition in switches if is_chosen}
-    for floor, measure in (
-        (min_described, conditions.DESCRIBED),
-        (min_tested, conditions.TESTED),
-        (min_documented_columns, conditions.DOCUMENTED_COLUMNS),
-        (min_tested_columns, conditions.TESTED_COLUMNS),
-    ):
-        if floor is not None:
-            chosen[f"at least {floor:g}% {measure.noun}"] = partial(
-                conditions.low_coverage, measure=measure, percent=floor
-            )
-    if max_age is not None:
-        chosen[f"a run within {max_age}"] = partial(conditions.old_run, max_age=parse_age(max_age))
-
+    floors = {
+        coverage.DESCRIBED: min_described,
+        coverage.TESTED: min_tested,
+        coverage.DOCUMENTED_COLUMNS: min_documented_columns,
+        coverage.TESTED_COLUMNS: min_tested_columns,
+    }
+    conditions = gate.Conditions(
+        failures=failures,
+        new_failures=new_failures,
+        regressions=regressions,
+        stale_sources=stale_sources,
+        source_errors=source_errors,
+        coverage_drop=coverage_drop,
+        pending=pending,
+        floors={measure: floor for measure, floor in floors.items() if floor is not None},
+        max_age=None if max_age is None else parse_age(max_age),
+    )
     with open_for_reading(db, wait) as ledger:
-        environment = choose_environment(ledger, env, project, tell)
-        chosen = chosen or {"no failures": conditions.failures}
-        verdicts = {claim: condition(ledger, environment) for claim, condition in chosen.items()}
-
-    for claim, reasons in verdicts.items():
-        say(f"{'FAIL' if reasons else 'ok  '}  {claim}")
+        verdicts = gate.check(ledger, subject_places(ledger, env, project, place, tell), db, conditions)
+    for if_met, if_not, reasons in verdicts:
+        say(f"FAIL  {if_not}:" if reasons else f"ok    {if_met}")
         for reason in reasons[:_MOST_REASONS]:
             say(f"      {reason}")
         if len(reasons) > _MOST_REASONS:
             say(f"      and {len(reasons) - _MOST_REASONS:,} more")
-    if any(verdicts.values()):
+    if any(verdict.reasons for verdict in verdicts):
         raise typer.Exit(1)

@@ -8,11 +8,8 @@ import typer
 from dbt_ledger.cli.answers import print_answer
 from dbt_ledger.cli.load_summary import print_summary
 from dbt_ledger.cli.output import progress_bar, say
-from dbt_ledger.common.address import may_exist
-from dbt_ledger.common.errors import LedgerError
 from dbt_ledger.common.options import ledger_location
-from dbt_ledger.ingest.demo import HISTORY, PROJECT
-from dbt_ledger.ingest.loading import load
+from dbt_ledger.ingest.demo import LAST_MORNING, load_demo
 from dbt_ledger.store.connection import open_for_reading
 
 app = typer.Typer()
@@ -38,17 +35,11 @@ def demo(
     ] = "demo.duckdb",
 ) -> None:
     """Make a ledger from two recorded weeks of the demo project, and show three answers."""
-    if may_exist(db):
-        with open_for_reading(db) as ledger:
-            if other := ledger.value("select project from _ledger.invocations where project <> ?", [PROJECT]):
-                raise LedgerError(
-                    f"{ledger.name} holds the history of {other}. Name a new file for the demo with --db."
-                )
     with progress_bar("Loading") as progress:
-        print_summary(load(HISTORY, db=db, progress=progress))
+        print_summary(load_demo(db, progress))
     with open_for_reading(db) as ledger:
         for question, sql in _ANSWERS.items():
             say(f"\n{question}\n")
             print_answer(ledger, ledger.connection.sql(sql))
     option = f"--db {shlex.quote(ledger.name)}"
-    say(f"\nNext, try `dbt-ledger status {option}` or `dbt-ledger query help {option}`.")
+    say(f"\nNext, try `dbt-ledger status {option} --now {LAST_MORNING}` or `dbt-ledger query help {option}`.")

@@ -5,7 +5,7 @@ from typing import Annotated
 
 import typer
 
-from dbt_ledger.cli.options import DEFAULT_DB, READ_WAIT_SECONDS, Db, Project, Wait
+from dbt_ledger.cli.options import DEFAULT_DB, READ_WAIT_SECONDS, Db, PlaceOption, Project, Wait
 from dbt_ledger.cli.output import say, warn
 from dbt_ledger.common.collector import collector_paused
 from dbt_ledger.common.json_output import to_json
@@ -23,7 +23,7 @@ class DiffFormat(StrEnum):
 @collector_paused()
 def diff(
     before: Annotated[
-        str, typer.Argument(metavar="A", help="An invocation, a target folder, or an environment's last good state.")
+        str, typer.Argument(metavar="A", help="An invocation, a target folder, or what an environment has built.")
     ],
     after: Annotated[
         str, typer.Argument(metavar="B", help="An invocation, a target folder, or an environment's latest manifest.")
@@ -36,6 +36,7 @@ def diff(
         str | None, typer.Option("--env", metavar="NAME", help="Whose history gives the times. By default, A's.")
     ] = None,
     project: Project = None,
+    place: PlaceOption = None,
     wait: Wait = READ_WAIT_SECONDS,
 ) -> None:
     """Show what changed from A to B, what Slim CI would rebuild, and the exposures affected."""
@@ -43,7 +44,7 @@ def diff(
     from dbt_ledger.compare.diff.named import diff_named
     from dbt_ledger.compare.diff.text import as_text
 
-    report = diff_named(db, wait, before, after, env=env, project=project, warn=warn)
+    report = diff_named(db, wait, before, after, env=env, project=project, place=place, warn=warn)
     if output_format is DiffFormat.JSON:
         say(to_json(report, indent=True).decode())
     else:

@@ -6,7 +6,7 @@ from typing import Annotated
 
 import typer
 
-from dbt_ledger.cli.options import DEFAULT_DB, READ_WAIT_SECONDS, Db, Wait
+from dbt_ledger.cli.options import DEFAULT_DB, READ_WAIT_SECONDS, Db, Now, Wait
 from dbt_ledger.cli.output import say, warn
 from dbt_ledger.publish.export import FileFormat
 from dbt_ledger.publish.export import export as write_export
@@ -34,6 +34,7 @@ def export(
         Path | None,
         typer.Option("--superset", metavar="FILE.zip", help="Also write a Superset dashboard that reads DEST."),
     ] = None,
+    now: Now = None,
     wait: Wait = READ_WAIT_SECONDS,
 ) -> None:
     """Write the marts and the answer views as plain tables, for BI tools."""

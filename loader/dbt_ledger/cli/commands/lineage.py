@@ -5,12 +5,12 @@ from typing import Annotated
 
 import typer
 
-from dbt_ledger.cli.options import DEFAULT_DB, READ_WAIT_SECONDS, Db, Env, Project, Wait
+from dbt_ledger.cli.options import DEFAULT_DB, READ_WAIT_SECONDS, Db, Env, PlaceOption, Project, Wait
 from dbt_ledger.cli.output import say, tell, warn
 from dbt_ledger.common.errors import UsageError
 from dbt_ledger.common.words import counted
 from dbt_ledger.store.connection import open_for_reading
-from dbt_ledger.store.environments import choose_environment
+from dbt_ledger.store.environments import choose_place
 
 app = typer.Typer()
 
@@ -39,6 +39,7 @@ def lineage(
     db: Db = DEFAULT_DB,
     env: Env = None,
     project: Project = None,
+    place: PlaceOption = None,
     wait: Wait = READ_WAIT_SECONDS,
 ) -> None:
     """Show where a column comes from and where it goes."""
@@ -48,8 +49,7 @@ def lineage(
     if "." not in column.strip("."):
         raise UsageError(f"Name a column as MODEL.COLUMN, not '{column}'.")
     with open_for_reading(db, wait) as ledger:
-        environment = choose_environment(ledger, env, project, tell)
-        graph = ColumnGraph(ledger, environment)
+        graph = ColumnGraph(ledger, choose_place(ledger, env, project, place, tell))
 
     start = graph.find(column)
     wanted: dict[Direction, bool] = {"upstream": up or not down, "downstream": down or not up}

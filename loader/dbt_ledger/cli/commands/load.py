@@ -5,7 +5,18 @@ from typing import Annotated
 import typer
 
 from dbt_ledger.cli.load_summary import conclude
-from dbt_ledger.cli.options import DEFAULT_DB, WRITE_WAIT_SECONDS, Db, Export, Keep, LabelOption, Lineage, Wait
+from dbt_ledger.cli.options import (
+    DEFAULT_DB,
+    WRITE_WAIT_SECONDS,
+    Db,
+    Export,
+    Job,
+    Keep,
+    LabelOption,
+    Lineage,
+    RunId,
+    Wait,
+)
 from dbt_ledger.cli.output import progress_bar
 from dbt_ledger.ingest import loading
 from dbt_ledger.ingest.load_report import LoadError
@@ -23,6 +34,8 @@ def load(
     ] = None,
     db: Db = DEFAULT_DB,
     env: LabelOption = None,
+    job: Job = None,
+    run_id: RunId = None,
     keep: Keep = None,
     wait: Wait = WRITE_WAIT_SECONDS,
     lineage: Lineage = True,
@@ -32,7 +45,15 @@ def load(
     try:
         with progress_bar("Loading") as progress:
             report = loading.load(
-                *paths or (), db=db, env=env, keep=keep or (), wait=wait, lineage=lineage, progress=progress
+                *paths or (),
+                db=db,
+                env=env,
+                job=job,
+                run_id=run_id,
+                keep=keep or (),
+                wait=wait,
+                lineage=lineage,
+                progress=progress,
             )
     except LoadError as error:
         report = error.report

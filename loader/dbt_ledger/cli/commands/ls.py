@@ -7,7 +7,7 @@ import typer
 from typer.core import TyperCommand
 
 from dbt_ledger.artifacts.selection.syntax import IndirectSelection
-from dbt_ledger.cli.options import DEFAULT_DB, READ_WAIT_SECONDS, Db, Env, Project, Wait
+from dbt_ledger.cli.options import DEFAULT_DB, READ_WAIT_SECONDS, Db, Env, PlaceOption, Project, Wait
 from dbt_ledger.cli.output import say, tell, warn
 from dbt_ledger.common.collector import collector_paused
 from dbt_ledger.common.errors import UsageError
@@ -70,6 +70,7 @@ def ls(
     db: Db = DEFAULT_DB,
     env: Env = None,
     project: Project = None,
+    place: PlaceOption = None,
     wait: Wait = READ_WAIT_SECONDS,
 ) -> None:
     """List the unique ids that a dbt selector picks."""
@@ -79,7 +80,16 @@ def ls(
         raise UsageError("Give one of --env, --invocation and --target-path: each says what to list from.")
     selectors = Selectors(select or (), exclude or (), selector, indirect, resource_types or (), excluded_types or ())
     listing = list_nodes(
-        db, wait, selectors, state=state, invocation=invocation, folder=target_path, env=env, project=project, tell=tell
+        db,
+        wait,
+        selectors,
+        state=state,
+        invocation=invocation,
+        folder=target_path,
+        env=env,
+        project=project,
+        place=place,
+        tell=tell,
     )
     if listing.unique_ids:
         say("\n".join(listing.unique_ids))

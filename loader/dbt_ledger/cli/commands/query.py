@@ -7,7 +7,7 @@ import duckdb
 import typer
 
 from dbt_ledger.cli.answers import AnswerFormat, print_answer
-from dbt_ledger.cli.options import DEFAULT_DB, READ_WAIT_SECONDS, Db, OnlyEnv, OnlyProject, Wait
+from dbt_ledger.cli.options import DEFAULT_DB, READ_WAIT_SECONDS, Db, Now, OnlyEnv, OnlyProject, Wait
 from dbt_ledger.common.address import may_exist
 from dbt_ledger.common.errors import LedgerError, UsageError
 from dbt_ledger.common.sql_text import quoted_text
@@ -28,20 +28,28 @@ def query(
     ] = AnswerFormat.TABLE,
     env: OnlyEnv = None,
     project: OnlyProject = None,
+    place: Annotated[str | None, typer.Option("--place", metavar="NAME", help="Only this place.")] = None,
+    now: Now = None,
     wait: Wait = READ_WAIT_SECONDS,
 ) -> None:
     """Run SQL on the ledger, or print a view. With neither, list the views."""
     is_relation = _RELATION.fullmatch(sql.strip()) and not sql.lower().startswith("select(")
-    if (env or project) and not is_relation:  # They would apply after the query's own limits and sums.
-        raise UsageError("--env and --project narrow a view that you name. In SQL, put the condition in `where`.")
+    if (env or project or place) and not is_relation:  # They would apply after the query's own limits and sums.
+        raise UsageError(
+            "--env, --project and --place narrow a view that you name. In SQL, put the condition in `where`."
+        )
     needs_no_history = sql.strip().lower() == "help" and not may_exist(db)
     with empty_ledger() if needs_no_history else open_for_reading(db, wait) as ledger:
         if env or project:
             matching_environments(ledger, env, project)
+        if place and not ledger.value("select 1 from main.places where place = ?", [place]):
+            raise LedgerError(f"{ledger.name} has no place '{place}'. `query places` lists them.")
         try:
             answer: duckdb.DuckDBPyRelation | None = ledger.connection.sql(f"from {sql}" if is_relation else sql)
             if answer is not None:
-                print_answer(ledger, _narrowed(answer, {"environment": env, "project": project}), output_format)
+                print_answer(
+                    ledger, _narrowed(answer, {"environment": env, "project": project, "place": place}), output_format
+                )
         except duckdb.Error as error:
             raise LedgerError(str(error)) from error
 

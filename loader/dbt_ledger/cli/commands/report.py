@@ -6,7 +6,18 @@ from typing import Annotated
 import typer
 
 from dbt_ledger.cli.ages import parse_age
-from dbt_ledger.cli.options import DEFAULT_DB, DEFAULT_OLD_AFTER, READ_WAIT_SECONDS, Db, Env, OldAfter, Project, Wait
+from dbt_ledger.cli.options import (
+    DEFAULT_DB,
+    DEFAULT_OLD_AFTER,
+    READ_WAIT_SECONDS,
+    Db,
+    JudgedEnv,
+    Now,
+    OldAfter,
+    PlaceOption,
+    Project,
+    Wait,
+)
 from dbt_ledger.cli.output import say, tell
 
 app = typer.Typer()
@@ -17,13 +28,17 @@ def report(
     out: Annotated[Path, typer.Option("--out", metavar="FILE", help="The HTML file to write.")] = Path("report.html"),
     max_age: OldAfter = DEFAULT_OLD_AFTER,
     db: Db = DEFAULT_DB,
-    env: Env = None,
+    env: JudgedEnv = None,
     project: Project = None,
+    place: PlaceOption = None,
+    now: Now = None,
     wait: Wait = READ_WAIT_SECONDS,
 ) -> None:
     """Write one HTML file with last night's status, timeline, trends, tests and models. It works offline."""
     from dbt_ledger.publish.report.writing import write_report
 
     out = out.expanduser()
-    environment = write_report(db, out, env=env, project=project, max_age=parse_age(max_age), wait=wait, tell=tell)
-    say(f"Wrote {out} ({out.stat().st_size / 1e6:.1f} MB) for {environment.environment} ({environment.project}).")
+    shown = write_report(
+        db, out, env=env, project=project, place=place, max_age=parse_age(max_age), wait=wait, tell=tell
+    )
+    say(f"Wrote {out} ({out.stat().st_size / 1e6:.1f} MB) for {shown.environment} ({shown.project}).")

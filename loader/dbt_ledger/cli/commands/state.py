@@ -5,7 +5,7 @@ from typing import Annotated
 import typer
 
 from dbt_ledger.cli.ages import parse_age
-from dbt_ledger.cli.options import DEFAULT_DB, READ_WAIT_SECONDS, Db, Env, Project, Wait
+from dbt_ledger.cli.options import DEFAULT_DB, READ_WAIT_SECONDS, Db, Env, Now, PlaceOption, Project, Wait
 from dbt_ledger.cli.output import say, tell, warn
 from dbt_ledger.common.collector import collector_paused
 from dbt_ledger.common.errors import UsageError
@@ -22,15 +22,17 @@ def state(
         str | None, typer.Option("--max-age", metavar="AGE", help="Refuse an older state, such as 36h or 7d.")
     ] = None,
     invocation: Annotated[
-        str | None, typer.Option("--invocation", metavar="ID", help="This invocation's manifest, good or not.")
+        str | None, typer.Option("--invocation", metavar="ID", help="This invocation's manifest, built or not.")
     ] = None,
-    latest: Annotated[bool, typer.Option("--latest", help="The latest manifest, good or not.")] = False,
+    latest: Annotated[bool, typer.Option("--latest", help="The latest manifest, built or not.")] = False,
     db: Db = DEFAULT_DB,
     env: Env = None,
     project: Project = None,
+    place: PlaceOption = None,
+    now: Now = None,
     wait: Wait = READ_WAIT_SECONDS,
 ) -> None:
-    """Write the manifest of the last good run, for dbt's --state and --defer."""
+    """Write a manifest of what is in the warehouse, for dbt's --state and --defer."""
     from dbt_ledger.compare.states.choosing import choose_state
     from dbt_ledger.compare.states.writing import touched_by_masking, write_state
 
@@ -38,7 +40,7 @@ def state(
         raise UsageError("Give --invocation or --latest, not both.")
     limit = None if max_age is None else parse_age(max_age)
     chosen = choose_state(
-        db, wait, invocation=invocation, latest=latest, env=env, project=project, max_age=limit, tell=tell
+        db, wait, invocation=invocation, latest=latest, env=env, project=project, place=place, max_age=limit, tell=tell
     )
     for warning in chosen.warnings:
         warn(warning)

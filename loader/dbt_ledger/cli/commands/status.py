@@ -6,10 +6,22 @@ from typing import Annotated
 import typer
 
 from dbt_ledger.cli.ages import parse_age
-from dbt_ledger.cli.options import DEFAULT_DB, DEFAULT_OLD_AFTER, READ_WAIT_SECONDS, Db, Env, OldAfter, Project, Wait
+from dbt_ledger.cli.options import (
+    DEFAULT_DB,
+    DEFAULT_OLD_AFTER,
+    READ_WAIT_SECONDS,
+    Db,
+    JudgedEnv,
+    JudgedPlace,
+    JudgedProject,
+    Now,
+    OldAfter,
+    Wait,
+)
 from dbt_ledger.cli.output import say, tell
+from dbt_ledger.health.facts import with_figures
+from dbt_ledger.health.subject import subject_places
 from dbt_ledger.store.connection import open_for_reading
-from dbt_ledger.store.environments import choose_environment
 
 app = typer.Typer()
 
@@ -29,8 +41,10 @@ def status(
     show_all: Annotated[bool, typer.Option("--all", help="List everything, however long it gets.")] = False,
     max_age: OldAfter = DEFAULT_OLD_AFTER,
     db: Db = DEFAULT_DB,
-    env: Env = None,
-    project: Project = None,
+    env: JudgedEnv = None,
+    project: JudgedProject = None,
+    place: JudgedPlace = None,
+    now: Now = None,
     wait: Wait = READ_WAIT_SECONDS,
 ) -> None:
     """Say what is broken, why, since when, whom it hits and what got slower. For an exit code, use check."""
@@ -40,8 +54,9 @@ def status(
 
     limit = parse_age(max_age)
     with open_for_reading(db, wait) as ledger:
-        environment = choose_environment(ledger, env, project, tell)
-        summary = summarise(ledger, environment, db, limit)
+        summary = summarise(ledger, subject_places(ledger, env, project, place, tell), db, limit)
+        if output_format is StatusFormat.JSON:
+            summary = summary._replace(concerns=with_figures(ledger, summary.concerns))
 
     if output_format is StatusFormat.JSON:
         say(rendering.as_json(summary))

@@ -15,11 +15,10 @@ from dbt_ledger.cli.output import say, tell, warn
 from dbt_ledger.common.errors import LedgerError, UsageError
 from dbt_ledger.common.words import counted
 from dbt_ledger.lineage.after_change import trace_lineage
-from dbt_ledger.store.connection import open_for_writing
 from dbt_ledger.store.stored_secrets import TextColumn
 from dbt_ledger.upkeep import redact as redaction
-from dbt_ledger.upkeep.label import relabel
-from dbt_ledger.upkeep.removal import Removal, plan_forgetting, plan_pruning, remove_files
+from dbt_ledger.upkeep.label import declare_places, relabel
+from dbt_ledger.upkeep.removal import Removal, plan_forgetting, plan_pruning, remove
 
 app = typer.Typer()
 
@@ -34,11 +33,24 @@ def label(
         list[str] | None, typer.Argument(metavar="ID...", help="Invocation ids, or their first characters.")
     ] = None,
     env: Annotated[str | None, typer.Option("--env", metavar="NAME", help="Move all of this environment.")] = None,
+    one_place: Annotated[
+        bool | None,
+        typer.Option(
+            "--one-place/--separate-places", help="Judge all of NAME's places as one, or apart.", show_default=False
+        ),
+    ] = None,
     project: OnlyProject = None,
     db: Db = DEFAULT_DB,
     wait: Wait = WRITE_WAIT_SECONDS,
 ) -> None:
-    """Correct the environment of some invocations, or rename one."""
+    """Correct the environment of some invocations, rename one, or declare that its places are one."""
+    if one_place is not None:
+        if invocations or env:
+            raise UsageError("--one-place and --separate-places take only the name of the environment.")
+        for found in declare_places(db, wait, name, project, is_one=one_place):
+            say(f"The places of {found.environment} ({found.project}) are {'one' if one_place else 'separate'}.")
+        _retrace(db, wait)
+        return
     if bool(invocations) == bool(env) or not name.strip():
         raise UsageError("Give the right name, then either invocation ids or --env with the environment to rename.")
 
@@ -107,8 +119,7 @@ def _remove(plan: Removal, verb: str, db: str, wait: float, *, yes: bool) -> Non
             say(f"  {count:,} of {environment}")
     if not yes:
         _confirm(sys.stdin)
-    with open_for_writing(db, wait) as ledger:
-        remove_files(ledger, plan.file_ids, pin_environments=plan.pins_environments)
+    remove(db, wait, plan)
     _retrace(db, wait)
     say(f"{verb} {counted(len(rows), 'invocation')}.")
 

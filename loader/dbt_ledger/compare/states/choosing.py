@@ -1,17 +1,17 @@
 """Choose the state that the `state` command writes."""
 
 from collections.abc import Callable
-from datetime import UTC, datetime, timedelta
+from datetime import timedelta
 from typing import NamedTuple
 
+from dbt_ledger.common.clock import now
 from dbt_ledger.common.errors import LedgerError
 from dbt_ledger.common.words import duration, some
-from dbt_ledger.compare.states.good import NoGoodStateError, last_good_state
-from dbt_ledger.compare.states.state import State, StoredRun
+from dbt_ledger.compare.states.state import State
 from dbt_ledger.compare.states.stored import latest_manifest, run_by_id, stored_state
+from dbt_ledger.compare.states.warehouse import NothingBuiltError, warehouse_state
 from dbt_ledger.store.connection import open_for_reading
-from dbt_ledger.store.environments import Environment, choose_environment, find_invocation
-from dbt_ledger.store.ledger import Ledger
+from dbt_ledger.store.environments import choose_place, find_invocation
 
 
 class ChosenState(NamedTuple):
@@ -28,36 +28,30 @@ def choose_state(
     latest: bool,
     env: str | None,
     project: str | None,
+    place: str | None,
     max_age: timedelta | None,
     tell: Callable[[str], None],
 ) -> ChosenState:
-    """Take the invocation's manifest, else the environment's latest, else that of its last good run."""
-    warnings: list[str] = []
+    """Take the invocation's manifest, else the latest one, else put together what the place has built."""
+    doubts: dict[str, str] = {}
     with open_for_reading(db, wait) as ledger:
         if invocation is not None:
             run = run_by_id(ledger, find_invocation(ledger, invocation))
-            if env not in (None, run.environment.environment) or project not in (None, run.environment.project):
+            if env not in (None, run.place.environment) or project not in (None, run.place.project):
                 raise LedgerError(f"{run} is not in the environment that --env and --project name.")
+            state, as_of = stored_state(ledger, run), run.finished_at
+        elif latest:
+            run = latest_manifest(ledger, choose_place(ledger, env, project, place, tell))
+            state, as_of = stored_state(ledger, run), run.finished_at
         else:
-            environment = choose_environment(ledger, env, project, tell)
-            run = latest_manifest(ledger, environment) if latest else _good_run(ledger, environment, tell, warnings)
-        # By the wall clock: when prod has stopped running, the ledger's own present stands still too.
-        age = max(datetime.now(UTC) - run.finished_at.replace(tzinfo=UTC), timedelta())
-        if max_age is not None and age > max_age:
-            limit = duration(max_age.total_seconds())
-            raise LedgerError(f"The state is {duration(age.total_seconds())} old, past --max-age ({limit}): {run}.")
-        return ChosenState(stored_state(ledger, run), age, warnings)
-
-
-def _good_run(ledger: Ledger, environment: Environment, tell: Callable[[str], None], warnings: list[str]) -> StoredRun:
-    try:
-        good = last_good_state(ledger, environment)
-    except NoGoodStateError as error:
-        raise LedgerError(f"{error} To take one anyway, give --latest or --invocation.") from error
-    if good.passed_over:
-        tell(f"Passed over a later green run: {good.passed_over}.")
-    if good.never_run:
-        warnings.append(
-            f"{environment.environment} has never run {some(good.never_run)}, so CI may have nothing to defer to"
-        )
-    return good.run
+            try:
+                state, as_of, doubts = warehouse_state(ledger, choose_place(ledger, env, project, place, tell))
+            except NothingBuiltError as error:
+                raise LedgerError(f"{error} To take a manifest anyway, give --latest or --invocation.") from error
+    # By the clock: when prod has stopped running, the ledger's own present stands still too.
+    age = max(now() - as_of, timedelta())
+    if max_age is not None and age > max_age:
+        old, limit = duration(age.total_seconds()), duration(max_age.total_seconds())
+        raise LedgerError(f"The state is {old} old, past --max-age ({limit}): {state.description}.")
+    by_reason = {reason: [key for key in doubts if doubts[key] == reason] for reason in sorted(set(doubts.values()))}
+    return ChosenState(state, age, [f"CI will build {some(ids)}: {reason}" for reason, ids in by_reason.items()])

@@ -6,19 +6,25 @@ from pathlib import Path
 from dbt_ledger.common.digests import keyed_digest
 from dbt_ledger.common.errors import LedgerError
 from dbt_ledger.compare.states.folders import folder_state, folder_statuses
-from dbt_ledger.compare.states.good import last_good_state
 from dbt_ledger.compare.states.state import State, StoredRun
-from dbt_ledger.compare.states.stored import latest_execution, latest_manifest, run_by_id, stored_state, stored_statuses
-from dbt_ledger.store.environments import Environment, choose_environment, find_invocation
+from dbt_ledger.compare.states.stored import (
+    latest_manifest,
+    run_by_id,
+    standing_statuses,
+    stored_state,
+    stored_statuses,
+)
+from dbt_ledger.compare.states.warehouse import warehouse_state
+from dbt_ledger.store.environments import Place, choose_place, find_invocation
 from dbt_ledger.store.ledger import Ledger
 
-StateSource = Environment | StoredRun | Path
+StateSource = Place | StoredRun | Path
 
 
-def find_source(ledger: Ledger | None, name: str, project: str | None, db: str) -> StateSource:
+def find_source(ledger: Ledger | None, name: str, project: str | None, place: str | None, db: str) -> StateSource:
     """Resolve a name to an environment, else a folder, else an invocation. `./` selects a folder."""
     if ledger and ledger.value("select 1 from _ledger.invocations where environment = ? limit 1", [name]):
-        return choose_environment(ledger, name, project)
+        return choose_place(ledger, name, project, place)
     if name and os.path.exists(name):  # noqa: PTH110 (pathlib raises on a name that is too long)
         return Path(name)
     if not ledger:
@@ -41,15 +47,14 @@ def current_state(ledger: Ledger | None, source: StateSource) -> State:
 
 def baseline_state(ledger: Ledger | None, source: StateSource) -> State:
     """Return the source's state; for an environment, the one that Slim CI compares with."""
-    if ledger and isinstance(source, Environment):
-        source = last_good_state(ledger, source).run
+    if ledger and isinstance(source, Place):
+        return warehouse_state(ledger, source).state
     return current_state(ledger, source)
 
 
 def statuses(ledger: Ledger | None, source: StateSource) -> dict[str, str] | None:
-    """Return the status of each node in the source."""
+    """Return the status of each node in the source; for an environment, its standing verdicts."""
     if isinstance(source, Path):
         return folder_statuses(source)
     assert ledger
-    run = source if isinstance(source, StoredRun) else latest_execution(ledger, source)
-    return stored_statuses(ledger, run) if run else None
+    return stored_statuses(ledger, source) if isinstance(source, StoredRun) else standing_statuses(ledger, source)

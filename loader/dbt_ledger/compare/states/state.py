@@ -11,9 +11,8 @@ import msgspec
 from dbt_ledger.artifacts.flatten.manifest import ENTRY_SECTIONS, NODE_SECTIONS
 from dbt_ledger.artifacts.selection import Graph
 from dbt_ledger.artifacts.selection.graph import root_package
-from dbt_ledger.store.environments import Environment
-
-_AS_TYPED = {"generate": "docs generate", "freshness": "source freshness"}
+from dbt_ledger.artifacts.selection.request import as_typed
+from dbt_ledger.store.environments import Place
 
 
 class StoredEntry(NamedTuple):
@@ -40,7 +39,7 @@ class StoredRun(NamedTuple):
     """An invocation in the ledger."""
 
     invocation_id: str
-    environment: Environment
+    place: Place
     sequence: int
     command: str | None
     started_at: datetime
@@ -49,11 +48,8 @@ class StoredRun(NamedTuple):
     manifest_file_id: int | None
 
     def __str__(self) -> str:
-        command = f"dbt {_AS_TYPED.get(self.command, self.command)}" if self.command else "the manifest"
-        return (
-            f"{command} of {self.started_at:%Y-%m-%d %H:%M} UTC in {self.environment.environment}"
-            f" ({self.invocation_id})"
-        )
+        command = as_typed(self.command) if self.command else "the manifest"
+        return f"{command} of {self.started_at:%Y-%m-%d %H:%M} UTC in {self.place.environment} ({self.invocation_id})"
 
 
 @dataclass
@@ -73,7 +69,7 @@ class State:
 
     @property
     def project(self) -> str | None:
-        return self.run.environment.project if self.run else root_package(self.manifest)
+        return self.run.place.project if self.run else root_package(self.manifest)
 
     @property
     def masked_ids(self) -> set[str]:

@@ -7,37 +7,48 @@ import msgspec
 from dbt_ledger.common.errors import LedgerError
 from dbt_ledger.common.sql_text import json_array, unnested
 from dbt_ledger.compare.states.state import State, StoredEntry, StoredRun, assemble
-from dbt_ledger.store.environments import Environment
+from dbt_ledger.store.environments import Place
 from dbt_ledger.store.ledger import Ledger
 
 
 def runs_where(ledger: Ledger, condition: str, parameters: list[Any]) -> list[StoredRun]:
-    """Return the invocations that meet a condition on `_ledger.timeline`, newest first."""
+    """Return the invocations that meet a condition on `_ledger.invocations`, newest first."""
     rows = ledger.rows(
         f"""
-        select project, environment, environment_id, invocation_id,
+        select project, environment, place, place_id, invocation_id,
             sequence, command, started_at, finished_at, is_execution, manifest_file_id
-        from _ledger.timeline where {condition} order by sequence desc
+        from _ledger.invocations where {condition} order by sequence desc
         """,
         parameters,
     )
-    return [StoredRun(row[3], Environment(*row[:3]), *row[4:]) for row in rows]
+    return [StoredRun(row[4], Place(*row[:4]), *row[5:]) for row in rows]
 
 
 def run_by_id(ledger: Ledger, invocation_id: str) -> StoredRun:
     return runs_where(ledger, "invocation_id = ?", [invocation_id])[0]
 
 
-def latest_manifest(ledger: Ledger, environment: Environment) -> StoredRun:
-    runs = runs_where(ledger, "environment_id = ? and manifest_file_id is not null", [environment.environment_id])
+def latest_manifest(ledger: Ledger, place: Place) -> StoredRun:
+    runs = runs_where(ledger, "place_id = ? and manifest_file_id is not null", [place.place_id])
     if not runs:
-        raise LedgerError(f"{ledger.name} holds no manifest for {environment.environment} ({environment.project}).")
+        raise LedgerError(f"{ledger.name} holds no manifest for {place.environment} ({place.project}).")
     return runs[0]
 
 
-def latest_execution(ledger: Ledger, environment: Environment) -> StoredRun | None:
-    condition = "environment_id = ? and is_execution and results_file_id is not null"
-    return next(iter(runs_where(ledger, condition, [environment.environment_id])), None)
+def standing_statuses(ledger: Ledger, place: Place) -> dict[str, str] | None:
+    """Return each node's standing verdict, or `skipped` where a skip has followed anything but a failure."""
+    rows = ledger.rows(
+        """
+        select
+            unique_id,
+            case when skip_sequence is not null and outcome is distinct from 'failure' then 'skipped' else status end
+                as standing
+        from _ledger.node_states
+        where place_id = ? and standing is not null
+        """,
+        [place.place_id],
+    )
+    return dict(rows) or None
 
 
 def stored_state(ledger: Ledger, run: StoredRun) -> State:

@@ -74,7 +74,7 @@ def _folders(archive: Archive, members: list[_Member]) -> Iterator[Folder | Refu
                 location = f"{archive.location}/{member.path}"
                 yield from unpack(Archive(path, location, partial(io.BytesIO, data), archive.depth + 1))
             else:
-                held[folder].append(File(path, member.size, partial(bytes, data)))
+                held[folder].append(File(path, member.size, partial(bytes, data), is_in_memory=True))
         if 0 < len(held[folder]) == awaited[folder]:
             yield Folder(f"{archive.location}/{folder}", held.pop(folder))
 

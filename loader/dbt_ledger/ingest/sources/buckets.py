@@ -8,7 +8,7 @@ from typing import Any
 
 from dbt_ledger.common.buckets import Bucket, BucketError, BucketUnreachableError, open_bucket
 from dbt_ledger.common.errors import BadArtifactError
-from dbt_ledger.ingest.files import File, Folder, FoundFile, ListedFile, Refusal, is_wanted, names_secrets
+from dbt_ledger.ingest.files import File, Folder, FoundFile, Labels, ListedFile, Refusal, is_wanted, names_secrets
 from dbt_ledger.ingest.source import Progress
 from dbt_ledger.ingest.sources.archives import Archive, unpack
 from dbt_ledger.ingest.sources.downloads import Download, DownloadLog, RemoteSource
@@ -41,7 +41,7 @@ def results_in(folder: str) -> list[File]:
 
 def _file(bucket: Bucket, key: str, details: dict[str, Any], *, is_named_by_user: bool = False) -> File:
     tag = next((str(details[name]).strip('"') for name in _VERSION_KEYS if details.get(name)), None)
-    # A store that gives no tag has all its details stand in: a needless download is better than a missed one.
+    # With no tag, all the object's details stand in as its version.
     version = f"{details['size']} {tag or details}"
     return File(bucket.url_of(key), details["size"], partial(bucket.read, key), is_named_by_user, version)
 
@@ -53,11 +53,11 @@ class BucketSource(RemoteSource):
         db: str,
         wait: float,
         *,
-        label: str | None,
+        labels: Labels,
         keep: Collection[str],
         progress: Progress | None,
     ) -> None:
-        super().__init__(db, wait, label=label, keep=keep)
+        super().__init__(db, wait, labels=labels, keep=keep)
         self._found, self._progress = found, progress
 
     def downloads(self) -> Iterator[Download]:
@@ -96,7 +96,7 @@ def _folder(folder: Folder, log: DownloadLog) -> Download:
             beside += [file] if seen[0] and names_secrets(file.name) else []
         else:
             unseen.append(file)
-    # The ledger does not keep the secrets that results name, so a newcomer beside them needs them fetched again.
+    # Download known results again when a file beside them is new: their secrets are needed to mask it.
     fetched = {file.path: _fetch(file) for file in (unseen + beside if unseen else [])}
     refusals = [result for result in fetched.values() if isinstance(result, Refusal)]
     if any(names_secrets(file.name) and isinstance(fetched.get(file.path), Refusal) for file in unseen + beside):

@@ -5,14 +5,14 @@ from collections import defaultdict
 from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 
-from dbt_ledger.ingest.files import Folder, FolderOutcome, FoundFile
+from dbt_ledger.ingest.files import Folder, FolderOutcome, FoundFile, Labels
 from dbt_ledger.ingest.source import Arrival, Source
 from dbt_ledger.store.connection import open_for_writing
 from dbt_ledger.store.ledger import Ledger
 
 
 class DownloadLog:
-    """Read once, and asked while the ledger is closed. A `path` names a file, or an archive or run that holds many."""
+    """What is already loaded, held in memory for use with the ledger closed. A `path` may name an archive or a run."""
 
     def __init__(self, ledger: Ledger) -> None:
         self._digest = ledger.digest
@@ -65,14 +65,14 @@ class Download:
 
 
 class RemoteSource(Source):
-    """Nothing remote goes into the pending folder, since it can be fetched again."""
+    """A source that downloads. Its files are never set aside, since they can be fetched again."""
 
     is_remote = True
 
-    def __init__(self, db: str, wait: float, *, label: str | None, keep: Collection[str]) -> None:
-        self._db, self._wait, self._label, self._keep = db, wait, label, keep
+    def __init__(self, db: str, wait: float, *, labels: Labels, keep: Collection[str]) -> None:
+        self._db, self._wait, self._labels, self._keep = db, wait, labels, keep
         self._outcomes: list[FolderOutcome] = []
-        # Downloads whose folders have all been yielded, with where their outcomes will stand.
+        # Downloads not yet logged, each with its slice of `_outcomes`.
         self._unnoted: list[tuple[Mapping[str, str | None], slice]] = []
 
     @abstractmethod
@@ -92,7 +92,7 @@ class RemoteSource(Source):
             for folder in download.folders:
                 count += 1
                 if isinstance(folder, Folder):
-                    folder = replace(folder, label=self._label or folder.label, keep=self._keep)
+                    folder = replace(self._labels.put_on(folder), keep=self._keep)
                 yield folder
             self._unnoted.append((download.versions, slice(first, count)))
 
@@ -105,6 +105,9 @@ class RemoteSource(Source):
             has_news = True
         if has_news:
             self.log.save(ledger)
+
+    def on_fault(self, folder: Arrival, error: Exception) -> FolderOutcome:
+        raise error  # The download must not be logged as loaded.
 
     def on_abandoned(self, unstored: list[Arrival]) -> list[str]:
         return ["Run this again later: it will download what the ledger lacks."]

@@ -11,7 +11,7 @@ Found = Folder | Archive | Refusal
 
 
 class Trees(Protocol):
-    """Where files are kept: the module `local`, or `buckets`."""
+    """A module that lists files: `paths` or `buckets`."""
 
     def walk(self, root: str) -> Iterator[ListedFile | Refusal]: ...
 

@@ -5,7 +5,7 @@ from dataclasses import replace
 from itertools import chain
 
 from dbt_ledger.artifacts.secrets.settings import secrets_in_environment
-from dbt_ledger.ingest.files import Folder, Refusal
+from dbt_ledger.ingest.files import NO_LABELS, Folder, Labels, Refusal
 from dbt_ledger.ingest.source import Arrival, Progress, Source
 from dbt_ledger.ingest.sources.archives import Archive, unpack
 from dbt_ledger.ingest.sources.listing import Found
@@ -18,20 +18,21 @@ class LocalSource(Source):
         found: Sequence[Found],
         db: str,
         *,
-        label: str | None = None,
+        labels: Labels = NO_LABELS,
         keep: Collection[str] = (),
         progress: Progress | None = None,
     ) -> None:
-        self._found, self._db, self._label, self._keep, self._progress = found, db, label, keep, progress
+        self._found, self._db, self._labels, self._keep, self._progress = found, db, labels, keep, progress
         self._positions: dict[int, int] = {}
         self._unread = self._read()
 
     def folders(self) -> Iterator[Arrival]:
         return self._unread
 
-    def on_storing(self, folder: Arrival) -> None:
+    def on_storing(self, folder: Arrival) -> Arrival:
         if self._progress:
             self._progress(self._positions[id(folder)], len(self._found))
+        return folder
 
     def on_abandoned(self, unstored: list[Arrival]) -> list[str]:
         lines = [
@@ -48,7 +49,6 @@ class LocalSource(Source):
         for position, item in enumerate(self._found):
             for folder in unpack(item) if isinstance(item, Archive) else [item]:
                 if isinstance(folder, Folder):
-                    label = self._label or folder.label
-                    folder = replace(folder, label=label, keep=self._keep, secrets={*secrets, *folder.secrets})
+                    folder = replace(self._labels.put_on(folder), keep=self._keep, secrets={*secrets, *folder.secrets})
                 self._positions[id(folder)] = position
                 yield folder

@@ -1,14 +1,15 @@
 """Collect what the page shows, within limits that keep it small, and say what they left out."""
 
-import time
-from datetime import date, timedelta
+from datetime import UTC, date, timedelta
 from typing import Any
 
+from dbt_ledger.common.clock import now
 from dbt_ledger.common.words import counted
 from dbt_ledger.health.summary import Summary
 from dbt_ledger.publish.report import timeline
 from dbt_ledger.publish.report.questions import Ask
 from dbt_ledger.publish.report.verdict import concerns_by_node, left_out_of_verdict, verdict
+from dbt_ledger.store.environments import Place
 from dbt_ledger.store.ledger import Record
 
 MOST_DAYS = 366
@@ -18,7 +19,7 @@ LONGEST_DESCRIPTION = 600
 _BUILT_TYPES = ("model", "seed", "snapshot")
 
 
-def gather(ask: Ask, summary: Summary) -> dict[str, Any]:
+def gather(ask: Ask, place: Place, summary: Summary) -> dict[str, Any]:
     invocations = ask("invocations")
     executions = [invocation for invocation in invocations if invocation["is_execution"]]
     last_day = invocations[-1]["day"]
@@ -30,7 +31,7 @@ def gather(ask: Ask, summary: Summary) -> dict[str, Any]:
 
     sources = ask("sources")
     standings |= {source["unique_id"]: source for source in sources}
-    concerns = concerns_by_node(summary)
+    concerns = concerns_by_node(summary, place)
     nodes: list[Record] = [
         node | _standing(standings, node) | {"concerns": concerns.get(node["unique_id"], [])}
         for node in ask("nodes", since=since)
@@ -43,10 +44,12 @@ def gather(ask: Ask, summary: Summary) -> dict[str, Any]:
     names = {node["unique_id"]: node["name"] for node in nodes}
     runs = [timeline.draw_run(ask, run, names) for run in timeline.worth_drawing(night)]
     return {
-        "project": summary.project,
-        "environment": summary.environment,
+        "project": place.project,
+        "environment": f"{place.environment} ({place.place})"
+        if len(summary.places) > 1 and place.place != place.environment
+        else place.environment,
         "status": verdict(summary),
-        "written_at": round(time.time() * 1000),
+        "written_at": round(now().replace(tzinfo=UTC).timestamp() * 1000),
         "first_day": first_day,
         "last_day": last_day,
         "nights": ask("nights", since=since),
@@ -62,7 +65,8 @@ def gather(ask: Ask, summary: Summary) -> dict[str, Any]:
             *_left_out_of_history(invocations, first_day, nights),
             *_left_out_of_timeline(night, runs),
             *([f"The ends of {counted(cut_descriptions, 'long description')}."] if cut_descriptions else []),
-            "Code, columns, nodes that were removed, other environments, and the coverage of installed packages.",
+            "Code, columns, nodes that were removed, the history of other environments and places, "
+            "and the coverage of installed packages.",
         ],
     }
 

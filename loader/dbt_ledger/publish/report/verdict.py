@@ -1,8 +1,9 @@
 """What `status` says, in the form that the page draws."""
 
-from dbt_ledger.health.concern import Phrase, Quoted
-from dbt_ledger.health.rendering import entries, plain
+from dbt_ledger.health.phrases import Phrase, Quoted, plain
+from dbt_ledger.health.rendering import entries
 from dbt_ledger.health.summary import Summary, describe_job
+from dbt_ledger.store.environments import Place
 from dbt_ledger.store.ledger import Record
 
 MOST_CONCERNS = 1_000
@@ -14,7 +15,7 @@ def verdict(summary: Summary) -> Record:
     return {
         "outcome": summary.outcome,
         "headline": summary.headline,
-        "last_job": plain(describe_job(summary.last_job)) if summary.last_job else None,
+        "last_job": plain(describe_job(summary)) or None,
         "concerns": [
             {
                 "severity": concern.severity,
@@ -27,10 +28,12 @@ def verdict(summary: Summary) -> Record:
     }
 
 
-def concerns_by_node(summary: Summary) -> dict[str, list[int]]:
+def concerns_by_node(summary: Summary, place: Place) -> dict[str, list[int]]:
     """Map each node to the positions of the worst concerns that are about it, skipped it, or hit it."""
     positions: dict[str, list[int]] = {}
     for position, concern in enumerate(summary.concerns[:MOST_CONCERNS]):
+        if concern.place != place:
+            continue
         below = [*concern.facts.get("blocked_unique_ids", []), *concern.facts.get("exposure_unique_ids", [])]
         for unique_id in filter(None, {concern.unique_id, *below}):
             known = positions.setdefault(unique_id, [])

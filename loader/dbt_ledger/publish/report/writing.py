@@ -7,12 +7,13 @@ from pathlib import Path
 from dbt_ledger.common.atomic import replacing
 from dbt_ledger.common.errors import LedgerError, UsageError
 from dbt_ledger.health.rendering import as_markdown
+from dbt_ledger.health.subject import subject_places
 from dbt_ledger.health.summary import summarise
 from dbt_ledger.publish.report.document import render
 from dbt_ledger.publish.report.gather import gather
 from dbt_ledger.publish.report.questions import asker
 from dbt_ledger.store.connection import open_for_reading
-from dbt_ledger.store.environments import Environment, choose_environment
+from dbt_ledger.store.environments import Place, choose_place
 
 
 def write_report(
@@ -21,11 +22,12 @@ def write_report(
     *,
     env: str | None,
     project: str | None,
+    place: str | None,
     max_age: timedelta,
     wait: float,
     tell: Callable[[str], None],
-) -> Environment:
-    """Write the report, and return the environment that it is about."""
+) -> Place:
+    """Write the report, and return the place whose history it shows."""
     target = out.resolve()
     # A slip such as `--out` for `--db` must not cost a ledger.
     if target.suffix.lower() not in (".html", ".htm"):
@@ -33,12 +35,13 @@ def write_report(
     if target == Path(db).resolve():
         raise UsageError(f"{out} is the ledger itself. Choose another --out.")
     with open_for_reading(db, wait) as ledger:
-        environment = choose_environment(ledger, env, project, tell)
-        summary = summarise(ledger, environment, db, max_age)
-        data = gather(asker(ledger, environment), summary)
+        shown = choose_place(ledger, env, project, place, tell)
+        # The history is one place's, but the verdict covers all that `status` would judge.
+        summary = summarise(ledger, subject_places(ledger, env, shown.project, place, lambda _: None), db, max_age)
+        data = gather(asker(ledger, shown), shown, summary)
     try:
         with replacing(target) as draft:
             draft.write_bytes(render(data, as_markdown(summary)).encode())
     except OSError as error:
         raise LedgerError(f"{out} cannot be written: {error.strerror}") from error
-    return environment
+    return shown

@@ -5,22 +5,21 @@ from collections import defaultdict
 from collections.abc import Iterable
 
 from dbt_ledger.store.settling.evidence import UNKNOWN, Invocation, Label, nearest_first, nearest_in, nearness
-from dbt_ledger.store.settling.places import Places
+from dbt_ledger.store.settling.placements import Placements
 
 # How far to look along an environment for an invocation that shares a model.
 _REACH = 200
 
 
-def assign_environments(invocations: list[Invocation], labels: Iterable[Label], places: Places) -> None:
-    _by_label(invocations, labels, places)
+def assign_environments(invocations: list[Invocation], labels: Iterable[Label], placements: Placements) -> None:
+    _by_label(invocations, labels, placements)
     by_project: dict[str, list[Invocation]] = defaultdict(list)
     for invocation in invocations:
         by_project[invocation.project].append(invocation)
     for timeline in by_project.values():
         _by_platform_or_target(timeline)
-        _by_place(timeline, places)
+        _by_place(timeline, placements)
         _by_folder_neighbour(timeline)
-        _lend_manifests(timeline)
 
 
 def _name(invocation: Invocation, environment: str, source: str) -> None:
@@ -28,35 +27,36 @@ def _name(invocation: Invocation, environment: str, source: str) -> None:
         invocation.environment, invocation.environment_source = environment, source
 
 
-def _by_label(invocations: list[Invocation], labels: Iterable[Label], places: Places) -> None:
+def _by_label(invocations: list[Invocation], labels: Iterable[Label], placements: Placements) -> None:
     owner = {file.file_id: invocation for invocation in invocations for file in invocation.files}
     # The last correction wins, else the first label.
     for label in sorted(labels, key=lambda label: -label.label_id if label.is_correction else label.label_id):
         invocation, newest = owner.get(label.file_id), owner.get(label.newest_file_id)
-        if invocation and newest and (invocation is newest or places.are_same(invocation, newest)):
+        if invocation and newest and (invocation is newest or placements.are_same(invocation, newest)):
             _name(invocation, label.environment, "label")
+            invocation.is_corrected |= label.is_correction
 
 
 def _by_platform_or_target(timeline: list[Invocation]) -> None:
     platform_names = {
-        invocation.fact("platform_environment_id"): name
+        invocation.variable("platform_environment_id"): name
         for invocation in timeline
-        if (name := invocation.fact("platform_environment"))
+        if (name := invocation.variable("platform_environment"))
     }
     for invocation in timeline:
-        platform_id, target = invocation.fact("platform_environment_id"), invocation.fact("target")
+        platform_id, target = invocation.variable("platform_environment_id"), invocation.fact("target")
         if (
             name := platform_names.get(platform_id, platform_id)
             if platform_id
-            else invocation.fact("platform_environment")
+            else invocation.variable("platform_environment")
         ):
             _name(invocation, name, "platform")
         elif target and target != "default":
             _name(invocation, target, "target")
 
 
-def _by_place(timeline: list[Invocation], places: Places) -> None:
-    placed = {invocation: placement for invocation in timeline if (placement := places.of(invocation))}
+def _by_place(timeline: list[Invocation], placements: Placements) -> None:
+    placed = {invocation: placement for invocation in timeline if (placement := placements.of(invocation))}
     # For each place, the invocations that build there, by whether their environment is named and by its name.
     building_in: dict[str, dict[tuple[bool, str], list[Invocation]]] = defaultdict(lambda: defaultdict(list))
 
@@ -75,16 +75,16 @@ def _by_place(timeline: list[Invocation], places: Places) -> None:
             (not is_named, nearness(invocation, match), environment)
             for place in placed[invocation].places
             for (is_named, environment), others in building_in[place].items()
-            if (match := _match(invocation, others, places))
+            if (match := same_place_neighbour(invocation, others, placements))
         ]
         _name(invocation, min(matches)[-1] if matches else placed[invocation].home, "location")
         enter(invocation, is_named=bool(matches) and not min(matches)[0])
 
 
-def _match(invocation: Invocation, others: list[Invocation], places: Places) -> Invocation | None:
+def same_place_neighbour(invocation: Invocation, others: list[Invocation], placements: Placements) -> Invocation | None:
     """Return the nearest of the others that shares a model, if it builds in the same place."""
     for other, _ in zip(nearest_first(others, invocation.started_at), range(_REACH), strict=False):
-        if (is_same := places.are_same(invocation, other)) is not None:
+        if (is_same := placements.are_same(invocation, other)) is not None:
             return other if is_same else None
     return None
 
@@ -110,12 +110,3 @@ def _by_folder_neighbour(timeline: list[Invocation]) -> None:
             _name(invocation, min(environments), "only_environment")
         else:
             _name(invocation, UNKNOWN, UNKNOWN)
-
-
-def _lend_manifests(timeline: list[Invocation]) -> None:
-    """Give an invocation without a manifest its environment's last earlier one, else its first."""
-    lender = {invocation.environment: invocation for invocation in reversed(timeline) if invocation.file("manifest")}
-    for invocation in timeline:
-        if invocation.file("manifest"):
-            lender[invocation.environment] = invocation
-        invocation.graph_from = lender.get(invocation.environment)

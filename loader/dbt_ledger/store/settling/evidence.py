@@ -4,13 +4,20 @@ from bisect import bisect_right
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from datetime import datetime, timedelta
+from functools import cache, cached_property
 from typing import Any, NamedTuple
 
+from dbt_ledger.artifacts.selection.request import Request, as_typed
+from dbt_ledger.common.digests import stable_number
+
 UNKNOWN = "unknown"
+PRODUCTION_NAMES = ("prod", "production", "prd")
+# `compile` and `docs generate` call every failing test a success, so only these say anything about a node.
+_EXECUTING_COMMANDS = ("build", "run", "test", "seed", "snapshot", "retry")
 
 
 class StoredFile(NamedTuple):
-    """Columns of `_ledger.files`, and the folders in which the file was found."""
+    """Columns of `_ledger.files`, with the folders in which the file was found, what it asked for, and its job."""
 
     file_id: int
     kind: str
@@ -31,7 +38,14 @@ class StoredFile(NamedTuple):
     exit_code: int | None
     platform_environment_id: str | None
     platform_environment: str | None
+    platform_job_id: str | None
+    platform_run_id: str | None
+    var_marks: list[int] | None
     folders: list[int]
+    request: Request | None
+    # As the user named them.
+    job: str | None
+    run_id: str | None
 
 
 class Label(NamedTuple):
@@ -42,15 +56,18 @@ class Label(NamedTuple):
     is_correction: bool
 
 
-@dataclass(slots=True, eq=False)
+@dataclass(eq=False)
 class Invocation:
     invocation_id: str
-    files: list[StoredFile]  # In order of whose facts count first; superseded ones too.
+    files: list[StoredFile]  # In order of precedence, superseded ones too.
     started_at: datetime
     finished_at: datetime
     project: str = ""
     environment: str = ""
     environment_source: str = ""
+    is_corrected: bool = False
+    place: str = ""
+    sequence: int = 0
     graph_from: "Invocation | None" = None
     folders: set[int] = field(init=False)
 
@@ -63,6 +80,75 @@ class Invocation:
     def fact(self, name: str) -> Any:
         """Return the first value that any of its files gives."""
         return next((value for file in self.files if (value := getattr(file, name)) is not None), None)
+
+    def variable(self, name: str) -> Any:
+        """Return a fact from metadata.env, where a manifest's is stale after a partial parse."""
+        has_other_artifact = any(file.kind not in ("manifest", "command") for file in self.files)
+        files = sorted(self.files, key=lambda file: file.kind == "manifest")
+        values = (getattr(file, name) for file in files if file.kind != "manifest" or not has_other_artifact)
+        return next((value for value in values if value is not None), None)
+
+    @cached_property
+    def typed_request(self) -> Request | None:
+        return record.request if (record := self.file("command")) else None
+
+    @cached_property
+    def request(self) -> Request | None:
+        """Return what dbt says that it was asked, else what was typed."""
+        recorded, typed = results.request if (results := self.file("run_results")) else None, self.typed_request
+        if recorded and (recorded.states_selection or not typed or typed.command != recorded.command):
+            return recorded
+        return typed
+
+    @cached_property
+    def command(self) -> str | None:
+        if (results := self.file("run_results")) and results.command:
+            return results.command
+        return "freshness" if self.file("sources", "freshness") else self.request.command if self.request else None
+
+    @cached_property
+    def request_name(self) -> str:
+        if self.request and self.request.command == self.command:
+            return self.request.name
+        return as_typed(self.command) if self.command else "a command"
+
+    @property
+    def is_retry(self) -> bool:
+        return any(file.is_retry for file in self.files)
+
+    @property
+    def is_rehearsal(self) -> bool:
+        return any(file.is_rehearsal for file in self.files)
+
+    @cached_property
+    def is_execution(self) -> bool:
+        """Tell whether it really ran nodes. A failed command of unknown kind counts, so that it fails its night."""
+        executes = self.command in _EXECUTING_COMMANDS if self.command else bool(self.fact("exit_code"))
+        return executes and not self.is_rehearsal
+
+    @property
+    def given_job(self) -> str | None:
+        platform_job = self.variable("platform_job_id")
+        return self.fact("job") or (f"platform job {platform_job}" if platform_job else None)
+
+    @property
+    def run_id(self) -> str | None:
+        run_id: str | None = self.fact("run_id") or self.variable("platform_run_id")
+        return run_id
+
+    @property
+    def environment_id(self) -> int:
+        return _key(self.project, self.environment)
+
+    @property
+    def place_id(self) -> int:
+        return _key(self.project, self.environment, self.place)
+
+    def file_id(self, *kinds: str) -> int | None:
+        return file.file_id if (file := self.file(*kinds)) else None
+
+
+_key = cache(stable_number)
 
 
 def nearest_first(timeline: Sequence[Invocation], moment: datetime) -> Iterator[Invocation]:

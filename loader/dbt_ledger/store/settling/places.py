@@ -1,62 +1,138 @@
-"""Compare where two invocations build."""
+"""Tell apart the places that one environment builds in: tenants, regions, blue and green, developers."""
 
-from collections.abc import Callable
-from functools import lru_cache
-from typing import NamedTuple
+from bisect import bisect_right, insort
+from collections import defaultdict
+from collections.abc import Collection
+from datetime import timedelta
+from typing import Any
 
-from dbt_ledger.artifacts.secrets.masking import MASK
-from dbt_ledger.store.settling.evidence import Invocation
+from dbt_ledger.store.settling.environments import same_place_neighbour
+from dbt_ledger.store.settling.evidence import PRODUCTION_NAMES, UNKNOWN, Invocation, nearness
+from dbt_ledger.store.settling.placements import Placements
 
-
-class Placement(NamedTuple):
-    home: str
-    places: frozenset[str]
-
-    @classmethod
-    def from_stored(cls, home: str, places: list[str]) -> "Placement":
-        """Read a stored placement. A masked home gets a suffix, so that two masked alike stay apart."""
-        return cls(f"{home}-{places[0][:6]}" if MASK in home else home, frozenset(places))
+# Runs of one command in one place that are closer than this are one turn: a run and its repeats.
+_ONE_TURN = timedelta(minutes=45)
 
 
-class Places:
-    """Answers are remembered between loads, since a large project's placement is slow to read."""
-
-    def __init__(
-        self,
-        placements: dict[int, Placement],
-        remembered: dict[tuple[int, int], bool | None],
-        read_ids_by_place: Callable[[int], dict[str, list[str]]],
-    ) -> None:
-        self._placements = placements
-        self.matches = dict(remembered)
-
-        @lru_cache(maxsize=256)
-        def place_by_id(placement_id: int) -> dict[str, str]:
-            return {node: place for place, ids in read_ids_by_place(placement_id).items() for node in ids}
-
-        self._place_by_id = place_by_id
-
-    def of(self, invocation: Invocation) -> Placement | None:
-        return self._placements.get(invocation.fact("placement_id"))
-
-    def are_same(self, one: Invocation, other: Invocation) -> bool | None:
-        """Tell whether over half of their shared models land in the same place; None if nothing says."""
-        first, second = one.fact("placement_id"), other.fact("placement_id")
-        if (
-            first is None
-            or second is None
-            or self._placements[first].places.isdisjoint(self._placements[second].places)
-        ):
-            return None
-        if first == second:
-            return True
-        pair = min(first, second), max(first, second)
-        if pair not in self.matches:
-            self.matches[pair] = _mostly_agree(self._place_by_id(first), self._place_by_id(second))
-        return self.matches[pair]
+def assign_places(
+    invocations: list[Invocation], placements: Placements, one_place: Collection[tuple[str, str]]
+) -> None:
+    """Name each invocation's place, move pull requests out of production, and lend manifests."""
+    for (_, environment), timeline in _by_environment(invocations).items():
+        if environment.lower() in PRODUCTION_NAMES:
+            _name_places(timeline, placements)
+            _move_pull_requests(timeline)
+    for key, timeline in _by_environment(invocations).items():
+        if not all(invocation.place for invocation in timeline):
+            _name_places(timeline, placements)
+        if key in one_place:
+            for invocation in timeline:
+                invocation.place = timeline[0].place
+        _lend_manifests(timeline)
 
 
-def _mostly_agree(one: dict[str, str], other: dict[str, str]) -> bool | None:
-    shared = one.keys() & other.keys()
-    judged = [node for node in shared if node.startswith("model.")] or shared
-    return 2 * sum(one[node] == other[node] for node in judged) > len(judged) if judged else None
+def _by_environment(invocations: list[Invocation]) -> dict[tuple[str, str], list[Invocation]]:
+    timelines = defaultdict(list)
+    for invocation in invocations:
+        timelines[invocation.project, invocation.environment].append(invocation)
+    return timelines
+
+
+def _name_places(timeline: list[Invocation], placements: Placements) -> None:
+    for invocation in timeline:
+        invocation.place = ""
+    _by_placement(timeline, placements)
+    _by_history(timeline)
+
+
+def _by_placement(timeline: list[Invocation], placements: Placements) -> None:
+    """Join the place that puts over half of their shared models in the same schema, else found one."""
+    placed = {invocation: placement for invocation in timeline if (placement := placements.of(invocation))}
+    # By schema and place, the invocations that build there.
+    building_in: dict[str, dict[str, list[Invocation]]] = defaultdict(lambda: defaultdict(list))
+    founders: dict[str, Invocation] = {}
+    by_placement: dict[Any, str] = {}
+    # Assign invocations with a manifest first: only a manifest says where every model builds.
+    for invocation in sorted(placed, key=lambda invocation: invocation.file("manifest") is None):
+        placement, placement_id = placed[invocation], invocation.fact("placement_id")
+        if placement_id not in by_placement:
+            matches = [
+                (nearness(invocation, match), place)
+                for schema in placement.places
+                for place, others in building_in[schema].items()
+                if (match := same_place_neighbour(invocation, others, placements))
+            ]
+            name = min(matches)[-1] if matches else placement.home
+            while not matches and name in founders and placements.are_same(invocation, founders[name]) is False:
+                name += "+"
+            founders.setdefault(name, invocation)
+            by_placement[placement_id] = name
+        invocation.place = by_placement[placement_id]
+        for schema in placement.places:
+            insort(building_in[schema][invocation.place], invocation, key=lambda other: other.started_at)
+
+
+def _by_history(timeline: list[Invocation]) -> None:
+    """Place an invocation that names no relation, such as a command that died, by what ran before it."""
+    placed = [invocation for invocation in timeline if invocation.place]
+    by_request: dict[str, list[Invocation]] = defaultdict(list)
+    for invocation in timeline:
+        names = {invocation.request_name, *([invocation.typed_request.name] if invocation.typed_request else [])}
+        if invocation.place:
+            for name in names:
+                by_request[name].append(invocation)
+        elif earlier := by_request.get(invocation.request_name):
+            invocation.place = _whose_turn(invocation, earlier)
+            earlier.append(invocation)
+        elif placed:
+            position = bisect_right(placed, invocation.started_at, key=lambda other: other.started_at)
+            invocation.place = placed[max(position - 1, 0)].place
+        else:
+            invocation.place = UNKNOWN
+
+
+def _whose_turn(invocation: Invocation, earlier: list[Invocation]) -> str:
+    """Choose among the places that take turns at this command: by its vars, else the one that waited longest."""
+    last_runs: dict[str, Invocation] = {}
+    for other in reversed(earlier):
+        if other.place == earlier[-1].place and last_runs and other.started_at < earlier[-1].started_at - _ONE_TURN:
+            break
+        last_runs.setdefault(other.place, other)
+    marks = set(invocation.fact("var_marks") or ())
+    best = min(
+        last_runs.values(), key=lambda other: (-len(marks & set(other.fact("var_marks") or ())), other.started_at)
+    )
+    return best.place
+
+
+def _move_pull_requests(timeline: list[Invocation]) -> None:
+    """Move to NAME-ci all that happens in a place which is only ever built by deferring to another."""
+    deferring = {invocation for invocation in timeline if invocation.request and invocation.request.defers}
+    established = {
+        invocation.place
+        for invocation in timeline
+        if invocation.command in ("build", "run") and invocation not in deferring and invocation.fact("placement_id")
+    }
+    if not established:
+        return
+    borrowed = {invocation.place for invocation in deferring if invocation.fact("placement_id")} - established
+    usual = {other.request_name for other in deferring if other.place in established and other.fact("placement_id")}
+    for invocation in timeline:
+        if invocation.fact("placement_id"):
+            is_pull_request = invocation.place in borrowed
+        else:
+            is_pull_request = invocation in deferring and invocation.request_name not in usual
+        if is_pull_request and not invocation.is_corrected:
+            invocation.environment, invocation.environment_source = f"{invocation.environment}-ci", "pull_request"
+        if is_pull_request or invocation.place in borrowed:
+            invocation.place = ""
+
+
+def _lend_manifests(timeline: list[Invocation]) -> None:
+    """Give an invocation without a manifest its place's last earlier one, else its first, else its environment's."""
+    lenders = {invocation.place: invocation for invocation in reversed(timeline) if invocation.file("manifest")}
+    anywhere = next((invocation for invocation in timeline if invocation.file("manifest")), None)
+    for invocation in timeline:
+        if invocation.file("manifest"):
+            lenders[invocation.place] = anywhere = invocation
+        invocation.graph_from = lenders.get(invocation.place, anywhere)

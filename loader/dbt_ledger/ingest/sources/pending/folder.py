@@ -28,7 +28,7 @@ _CATALOG_VARIABLES = ("PGSERVICE", "PGHOST", "PGPORT", "PGDATABASE")
 
 
 class _Note(msgspec.Struct):
-    """What the load that takes a batch in could not know."""
+    """The options and secrets of the load that set the batch aside."""
 
     location: str
     label: str | None
@@ -37,6 +37,8 @@ class _Note(msgspec.Struct):
     secrets: list[str]
     named_by_user: list[str] = []
     neighbours: list[str] = []
+    job: str | None = None
+    run_id: str | None = None
 
 
 def pending_folder(db: Location) -> Path:
@@ -80,6 +82,8 @@ def read_batch(batch: Path) -> Folder:
         is_one_command=note.is_one_command,
         keep=note.keep,
         secrets=note.secrets,
+        job=note.job,
+        run_id=note.run_id,
     )
 
 
@@ -94,7 +98,7 @@ def has_failed_before(batch: Path) -> bool:
 
 
 def keep_failed(batch: Path, folder: Folder, file: File, secrets: Collection[str]) -> Path:
-    """Give a file that will not load a batch of its own, named by its content, so that nightly copies of it are one."""
+    """Move a refused file to its own batch, named by its hash so that repeats are kept once."""
     home = batch.with_name(_FAILED + hashlib.sha256(file.fetch()).hexdigest()[:16])
     if not home.exists():
         _write_batch(home, replace(folder, files=[file], neighbours=[], secrets=secrets))
@@ -148,6 +152,8 @@ def _note(folder: Folder, secrets: Collection[str]) -> bytes:
             is_one_command=folder.is_one_command,
             keep=list(folder.keep),
             secrets=sorted(secrets),
+            job=folder.job,
+            run_id=folder.run_id,
             named_by_user=[file.name for file in folder.files if file.is_named_by_user],
             neighbours=[file.name for file in folder.neighbours],
         )

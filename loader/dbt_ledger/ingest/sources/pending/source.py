@@ -1,6 +1,8 @@
 """Feed the load loop with the batches that wait, and delete each one after its commit."""
 
 from collections.abc import Collection, Iterator
+from contextlib import suppress
+from dataclasses import replace
 from pathlib import Path
 
 import msgspec
@@ -33,6 +35,13 @@ class PendingSource(Source):
             self._batches[id(folder)] = batch
             yield folder
 
+    def on_storing(self, folder: Arrival) -> Arrival:
+        # `redact` may have added a secret to the note while we waited for the ledger.
+        if isinstance(folder, Folder):
+            with suppress(OSError):
+                return replace(folder, secrets=pending.read_batch(self._batches[id(folder)]).secrets)
+        return folder
+
     def on_committed(self, ledger: Ledger, stored: list[tuple[Arrival, FolderOutcome]]) -> None:
         for folder, outcome in stored:
             batch = self._batches.pop(id(folder), None)
@@ -44,7 +53,7 @@ class PendingSource(Source):
             elif isinstance(folder, Refusal):
                 outcome.refusals = refusals
             elif refusals and pending.has_failed_before(batch):
-                # It failed the load that first met it. Failing every later one would hide their own faults.
+                # Already reported as an error once. Only warn now, so that later loads can succeed.
                 outcome.warnings += [
                     f"{path} still cannot be loaded: {cause}. Delete its folder to give it up."
                     for path, cause in refusals

@@ -9,7 +9,7 @@ from typing import NamedTuple
 import msgspec
 
 from dbt_ledger.common.json_output import to_json
-from dbt_ledger.ingest.files import FolderOutcome, Refusal
+from dbt_ledger.ingest.files import NO_LABELS, FolderOutcome, Refusal
 from dbt_ledger.ingest.load_report import LoadReport
 from dbt_ledger.ingest.loop import load_from
 from dbt_ledger.ingest.source import Arrival, Progress
@@ -39,10 +39,18 @@ def run_filters(
         "project_id": project_id,
         "environment_id": environment_id,
         "job_definition_id": job_id,
-        "created_at__range": since
-        and to_json([since.replace(tzinfo=UTC).isoformat(), _END_OF_TIME.isoformat()]).decode(),
+        "created_at__range": since and _spaced([since.replace(tzinfo=UTC).isoformat(), _END_OF_TIME.isoformat()]),
     }
     return {name: str(value) for name, value in filters.items() if value is not None}
+
+
+def bookmark_name(url: str, filters: Mapping[str, str]) -> str:
+    """Spell an account and its filters. Stored bookmarks are found by a digest of exactly this."""
+    return _spaced([url, dict(sorted(filters.items()))])
+
+
+def _spaced(value: object) -> str:
+    return msgspec.json.format(to_json(value), indent=0).decode()
 
 
 def pull(
@@ -77,18 +85,14 @@ class PlatformSource(RemoteSource):
         keep: Collection[str],
         progress: Progress | None,
     ) -> None:
-        super().__init__(db, wait, label=None, keep=keep)
+        super().__init__(db, wait, labels=NO_LABELS, keep=keep)
         self._api, self._filters, self._env, self._progress = api, filters, env, progress
         self._listed = deque[PlatformRun]()
         self.run_count = self.unfinished_count = 0
 
     def prepare(self, ledger: Ledger) -> None:
         super().prepare(ledger)
-        # Stored bookmarks are found by the digest of this spelling: sorted, with a space after each separator.
-        account_and_filters = msgspec.json.format(
-            to_json([self._api.url, dict(sorted(self._filters.items()))]), indent=0
-        )
-        self._selection = ledger.digest(account_and_filters)
+        self._selection = ledger.digest(bookmark_name(self._api.url, self._filters).encode())
         self._bookmark = ledger.value(
             "select max(run_id) from _ledger.bookmarks where selection = ?", [self._selection]
         )

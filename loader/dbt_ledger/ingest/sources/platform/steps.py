@@ -9,7 +9,7 @@ from functools import partial
 from typing import Any
 from uuid import NAMESPACE_URL, uuid5
 
-from dbt_ledger.artifacts.reading.argv import option
+from dbt_ledger.artifacts.reading.argv import dbt_command, option
 from dbt_ledger.artifacts.secrets.settings import withhold_from_argv
 from dbt_ledger.ingest.files import STANDARD_NAMES, File, Folder, invocation_ids
 from dbt_ledger.ingest.sources.platform.runs import CANCELLED, ERROR, SUCCESS, PlatformRun, PlatformStep
@@ -57,19 +57,23 @@ def _steps_that_ran(run: PlatformRun) -> Iterator[tuple[PlatformStep, int]]:
     """Yield the steps that ran, with exit codes. The API also calls a step cancelled that never began."""
     if run.status == CANCELLED and not run.started_at:
         return
-    has_failed = False
-    for step in sorted(run.run_steps or [], key=lambda step: step.index):
+    steps = sorted(run.run_steps or [], key=lambda step: step.index)
+    is_explained = False
+    for step in steps:
         if step.status in (SUCCESS, ERROR):
-            has_failed = step.status == ERROR
-            yield step, _FAILED if has_failed else 0
+            # A failed freshness check need not end its run, so it explains the run's failure only as the last step.
+            is_explained |= step.status == ERROR and (
+                dbt_command(step.name.replace("`", " ")) != "freshness" or step is steps[-1]
+            )
+            yield step, _FAILED if step.status == ERROR else 0
         elif run.status == CANCELLED:
             yield step, _INTERRUPTED
             return
         elif run.status == ERROR:
-            if not has_failed:
+            if not is_explained:
                 yield step, _FAILED
             return
-    if run.status == ERROR and all(step.status != ERROR for step in run.run_steps or []):
+    if run.status == ERROR and not is_explained:
         yield PlatformStep(index=0, name="", status=ERROR), _FAILED
 
 

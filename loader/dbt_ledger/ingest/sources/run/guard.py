@@ -10,7 +10,7 @@ from typing import NamedTuple
 from dbt_ledger.artifacts.reading.argv import dbt_words, option
 from dbt_ledger.artifacts.secrets.settings import secrets_in_argv, secrets_in_environment
 from dbt_ledger.common.errors import LedgerError
-from dbt_ledger.ingest.files import STANDARD_NAMES, File, Folder
+from dbt_ledger.ingest.files import STANDARD_NAMES, File, Folder, Labels
 from dbt_ledger.ingest.sources.paths import local_file
 from dbt_ledger.ingest.sources.pending.folder import set_aside
 from dbt_ledger.ingest.sources.run.process import Relay
@@ -40,7 +40,7 @@ def never_fatal(warn: Warn) -> Iterator[None]:
         warn(f"dbt-ledger failed: {error!r}")
 
 
-def run_guarded(argv: list[str], db: str, label: str | None, keep: Collection[str], warn: Warn) -> Guarded:
+def run_guarded(argv: list[str], db: str, labels: Labels, keep: Collection[str], warn: Warn) -> Guarded:
     words, secrets = dbt_words(argv), secrets_in_environment(keep) | secrets_in_argv(argv)
     project_dir, target_path = option(words, "--project-dir"), option(words, "--target-path")
     project = project_folder(project_dir)
@@ -62,13 +62,13 @@ def run_guarded(argv: list[str], db: str, label: str | None, keep: Collection[st
         command = _run(relay, argv, warn)
         with never_fatal(warn):
             files = [file for version, file in _artifacts(target).items() if version not in before]
-            if files or command.exit_code:
-                files += command_records(command, project, files)
-                unsaved.append(Folder(location, files, label=label, is_one_command=True, keep=keep, secrets=secrets))
-                save(unsaved[0])
-                unsaved.clear()
-            else:
+            if not files and not command.exit_code:
                 warn(f"The command wrote no artifact in {target}.")
+            # Even then it is recorded: its success is what ends an earlier failure of the same command.
+            files += command_records(command, project, files)
+            unsaved.append(labels.put_on(Folder(location, files, is_one_command=True, keep=keep, secrets=secrets)))
+            save(unsaved[0])
+            unsaved.clear()
     return Guarded(command.exit_code, bool(relay.received), unsaved)
 
 

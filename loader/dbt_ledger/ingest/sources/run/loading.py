@@ -10,7 +10,7 @@ from dbt_ledger.lineage.after_change import trace_lineage
 
 
 def load_guarded(guarded: Guarded, db: str, keep: Collection[str], wait: float, *, lineage: bool) -> LoadReport:
-    """Load the pending folder. After a signal, neither wait nor trace: its sender wants us gone."""
+    """Load the pending folder. After a signal, skip the wait and the lineage, to exit quickly."""
     wait = 0 if guarded.was_interrupted else wait
     report = load_from(LocalSource(guarded.unsaved, db, keep=keep), db=db, keep=keep, wait=wait)
     if lineage and not guarded.was_interrupted:

@@ -8,6 +8,6 @@ select
     documented_columns_percent,
     tested_columns_percent
 from main.coverage_history
-where project = $project and environment = $environment and day >= $since
+where project = $project and environment = $environment and place = $place and day >= $since
     and package_name = project and resource_type = 'model'
 order by day

@@ -7,7 +7,7 @@ with timed_days as (
         coalesce(is_full_refresh, false) as is_full_refresh,
         median(execution_time) as seconds
     from main.model_builds
-    where project = $project and environment = $environment and started_at >= $since and execution_time is not null
+    where project = $project and environment = $environment and place = $place and started_at >= $since and execution_time is not null
     group by all
 ),
 
@@ -27,7 +27,7 @@ troubled as (
         list_sort(list(distinct invocation_started_at::date - date '1970-01-01') filter (outcome = 'failure')) as failed_days,
         list_sort(list(distinct invocation_started_at::date - date '1970-01-01') filter (outcome = 'skipped')) as skipped_days
     from main.runs
-    where project = $project and environment = $environment and invocation_started_at >= $since
+    where project = $project and environment = $environment and place = $place and invocation_started_at >= $since
         and resource_type in ('model', 'seed', 'snapshot') and outcome in ('failure', 'skipped')
     group by unique_id
 )
@@ -46,6 +46,6 @@ from (from timed where not is_full_refresh) as builds
 full join (from timed where is_full_refresh) as refreshes using (unique_id)
 full join troubled using (unique_id)
 semi join (
-    select unique_id from main.current_nodes where project = $project and environment = $environment
+    select unique_id from main.current_nodes where project = $project and environment = $environment and place = $place
 ) as current_nodes using (unique_id)
 order by unique_id

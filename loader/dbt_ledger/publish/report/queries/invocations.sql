@@ -9,5 +9,5 @@ select
     epoch_us(started_at) // 1000 as started_at,
     duration_seconds as seconds
 from main.invocations
-where project = $project and environment = $environment
+where project = $project and environment = $environment and place = $place
 order by invocations.started_at, invocation_id

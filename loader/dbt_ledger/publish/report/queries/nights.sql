@@ -11,14 +11,14 @@ with jobs as (
             else 'success'
         end as outcome
     from main.job_runs
-    where project = $project and environment = $environment and started_at >= $since
+    where project = $project and environment = $environment and place = $place and started_at >= $since
     group by all
 ),
 
 times as (
     select started_at::date as day, round(fsum(duration_seconds), 3) as seconds
     from main.invocations
-    where project = $project and environment = $environment and is_execution
+    where project = $project and environment = $environment and place = $place and is_execution
     group by all
 )
 

@@ -10,26 +10,26 @@ with nodes as (
         description,
         is_in_manifest
     from main.current_nodes
-    where project = $project and environment = $environment and resource_type not in ('test', 'unit_test', 'operation')
+    where project = $project and environment = $environment and place = $place and resource_type not in ('test', 'unit_test', 'operation')
 ),
 
 parents as (
     select child_unique_id as unique_id, list_sort(list(parent_unique_id)) as parents
     from main.current_edges
-    where project = $project and environment = $environment
+    where project = $project and environment = $environment and place = $place
     group by child_unique_id
 ),
 
 changes as (
     select unique_id, list_sort(list(distinct {'day': started_at::date - date '1970-01-01', 'change': change})) as changes
     from main.node_changes
-    where project = $project and environment = $environment and started_at >= $since
+    where project = $project and environment = $environment and place = $place and started_at >= $since
         and resource_type not in ('test', 'unit_test')
     group by unique_id
 ),
 
 speeds as (
-    select unique_id, rank, recent_seconds from main.slowest_models where project = $project and environment = $environment
+    select unique_id, rank, recent_seconds from main.slowest_models where project = $project and environment = $environment and place = $place
 ),
 
 slowdowns as (
@@ -38,7 +38,7 @@ slowdowns as (
         {'day': first_slow_at::date - date '1970-01-01', 'before_seconds': before_seconds, 'after_seconds': after_seconds}
             as regression
     from main.regressions
-    where project = $project and environment = $environment
+    where project = $project and environment = $environment and place = $place
 )
 
 select

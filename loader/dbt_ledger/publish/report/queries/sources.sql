@@ -14,5 +14,5 @@ select
     warn_after_seconds,
     error_after_seconds
 from main.source_status
-where project = $project and environment = $environment
+where project = $project and environment = $environment and place = $place
 order by list_position(['error', 'runtime error', 'warn', 'not checked'], status) nulls last, age_seconds desc, unique_id

@@ -7,4 +7,4 @@ select
     if(shows_skip, 'skipped', node_status.outcome) as outcome,
     last_built_at::date - date '1970-01-01' as last_built_day
 from main.node_status
-where project = $project and environment = $environment
+where project = $project and environment = $environment and place = $place

@@ -7,7 +7,7 @@ with days as (
         arg_max(outcome, (invocation_started_at, invocation_id)) filter (outcome <> 'skipped') as last_verdict,
         bool_or(outcome = 'failure') as has_failed
     from main.runs
-    where project = $project and environment = $environment and invocation_started_at >= $since
+    where project = $project and environment = $environment and place = $place and invocation_started_at >= $since
         and resource_type in ('test', 'unit_test') and outcome in ('success', 'warning', 'failure', 'skipped')
     group by all
 )

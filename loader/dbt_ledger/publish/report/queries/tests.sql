@@ -2,7 +2,7 @@
 with current_tests as (
     select unique_id, name
     from main.current_nodes
-    where project = $project and environment = $environment and resource_type in ('test', 'unit_test')
+    where project = $project and environment = $environment and place = $place and resource_type in ('test', 'unit_test')
 ),
 
 -- A singular test names no node, so it counts for each one that it reads.
@@ -16,7 +16,7 @@ select
     unique_id,
     current_tests.name,
     coalesce(subjects.tested_unique_ids, []) as tested_unique_ids,
-    unique_id in (select unique_id from main.flaky_tests where project = $project and environment = $environment) as is_flaky
+    unique_id in (select unique_id from main.flaky_tests where project = $project and environment = $environment and place = $place) as is_flaky
 from current_tests
 left join subjects using (unique_id)
 order by current_tests.name, unique_id

@@ -1,0 +1,31 @@
+"""The time that lateness and ages are judged by: now, unless --now or DBT_LEDGER_NOW fixes it."""
+
+import os
+from contextvars import ContextVar
+from datetime import UTC, datetime
+
+from dbt_ledger.common.errors import UsageError
+
+NOW_VARIABLE = "DBT_LEDGER_NOW"
+_given: ContextVar[str | None] = ContextVar("now", default=None)
+
+
+def set_clock(text: str | None) -> None:
+    """Fix the time for this command, or with None leave it to the environment."""
+    _given.set(text)
+    fixed_time()
+
+
+def fixed_time() -> datetime | None:
+    """Return the fixed time in UTC, without a zone, if there is one."""
+    if not (text := (_given.get() or os.environ.get(NOW_VARIABLE) or "").strip()):
+        return None
+    try:
+        moment = datetime.fromisoformat(text)
+        return moment.astimezone(UTC).replace(tzinfo=None) if moment.tzinfo else moment
+    except (ValueError, OverflowError):
+        raise UsageError(f"--now and {NOW_VARIABLE} take a time such as 2026-12-30T07:00, not '{text}'.") from None
+
+
+def now() -> datetime:
+    return fixed_time() or datetime.now(UTC).replace(tzinfo=None)

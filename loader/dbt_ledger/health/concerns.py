@@ -1,0 +1,134 @@
+"""Read the rows of `problems`, and word their details. The view decides what is wrong; nothing here does."""
+
+import re
+from collections.abc import Iterator, Mapping, Sequence
+from datetime import timedelta
+from typing import Any, Literal, NamedTuple
+
+from dbt_ledger.common.clock import now
+from dbt_ledger.common.sql_text import json_array, unnested
+from dbt_ledger.common.words import counted
+from dbt_ledger.health.phrases import Phrase, Quoted, from_parts, listed
+from dbt_ledger.ingest.sources.pending.folder import pending_folder, waiting
+from dbt_ledger.store.environments import Place
+from dbt_ledger.store.ledger import Ledger, Record
+
+Severity = Literal["failure", "warning", "note"]
+# A nightly job, and two hours for it to be late.
+DEFAULT_MAX_AGE = timedelta(hours=26)
+_LONGEST_MESSAGE = 200
+# These lines only repeat which node it was, and where its SQL is.
+_BOILERPLATE = re.compile(r"^\s*(\w+ Error in \w+ \S+ \(.*\)|compiled [Cc]ode at .*)\s*$", re.MULTILINE)
+_COLOUR = re.compile(r"\x1b\[[0-9;]*m")
+_PRIVATE_COLUMNS = ("place_id", "job_run_id", "phrase", "remark")
+_BLOCKED_VERBS = {"late": "not refreshed: ", "died": "did not run ", "cut_short": "did not run "}
+_ADVICE = {
+    "died": "see dbt's log: a parse error, a lost connection or a kill leaves no result",
+    "no_run": "`dbt docs generate` overwrites a build's results: load before it, or use `dbt-ledger run`",
+}
+
+
+class Concern(NamedTuple):
+    """One problem, in words and as data."""
+
+    severity: Severity
+    kind: str
+    unique_id: str | None
+    summary: Phrase
+    details: Sequence[Phrase]
+    # Its row of `problems`.
+    facts: Mapping[str, Any]
+    place: Place | None = None
+    job_run_id: str | None = None
+
+    @property
+    def fails_check(self) -> bool:
+        return self.severity == "failure" and not self.facts["is_accepted"]
+
+
+def read_concerns(ledger: Ledger, places: Sequence[Place], max_age: timedelta = DEFAULT_MAX_AGE) -> list[Concern]:
+    """Return the problems of these places, worst first."""
+    by_id = {place.place_id: place for place in places}
+    rows = ledger.records(
+        f"""
+        select * from _ledger.all_problems_at(?::timestamp, to_seconds(?::double))
+        where place_id in (select {unnested("BIGINT")})
+        order by list_position(['failure', 'warning', 'note'], severity), project, environment, place, rank
+        """,
+        [now(), max_age.total_seconds(), json_array(by_id)],
+    )
+    names = _Names(ledger, rows)
+    return [
+        Concern(
+            row["severity"],
+            row["kind"],
+            row["unique_id"],
+            from_parts(row["phrase"]),
+            list(_details(row, names)),
+            {column: value for column, value in row.items() if column not in _PRIVATE_COLUMNS},
+            by_id[row["place_id"]],
+            row["job_run_id"],
+        )
+        for row in rows
+    ]
+
+
+def pending_concerns(db: str) -> list[Concern]:
+    """Say if files wait outside the ledger, which no view can know."""
+    if not (count := len(waiting(db))):
+        return []
+    folder = str(pending_folder(db))
+    batches = "1 batch of files waits" if count == 1 else f"{count:,} batches of files wait"
+    advice = "`dbt-ledger load` takes them in; until then their runs are missing here"
+    facts = {"folder": folder, "batches": count}
+    return [Concern("warning", "pending", None, [f"{batches} in ", Quoted(folder)], [[advice]], facts)]
+
+
+class _Names:
+    """The short names of the nodes that some problems mention, and the owners of the exposures among them."""
+
+    def __init__(self, ledger: Ledger, rows: list[Record]) -> None:
+        columns = ("edited_unique_ids", "blocked_unique_ids", "exposure_unique_ids")
+        mentioned = {unique_id for row in rows for column in columns for unique_id in row[column]}
+        found = ledger.rows(
+            f"""
+            select unique_id, _ledger.short_name(unique_id), place_id, owner
+            from _ledger.node_ids
+            left join (from _ledger.owners where owner is not null) as owners
+                on owners.node_id = node_ids.node_id and node_ids.resource_type = 'exposure'
+            where unique_id in (select {unnested("VARCHAR")})
+            """,
+            [json_array(mentioned)],
+        )
+        self.short = {unique_id: Quoted(name) for unique_id, name, *_ in found}
+        self.owners = {(place_id, unique_id): owner for unique_id, _, place_id, owner in found}
+
+
+def _details(row: Record, names: _Names) -> Iterator[Phrase]:
+    # These messages only count the rows or batches again.
+    is_count = row["status"] == "partial success" or (row["resource_type"] == "test" and row["status"] != "error")
+    if not is_count and (message := _gist(row["message"] or "")):
+        yield [Quoted(message)]
+    if advice := _ADVICE.get(row["kind"]) or (row["kind"] == "slower" and row["remark"]):
+        yield [advice]
+    if row["edited_unique_ids"]:
+        yield ["began with an edit to ", *listed([[names.short[node]] for node in row["edited_unique_ids"]])]
+    if blocked := row["blocked_unique_ids"]:
+        built = [[names.short[node]] for node in blocked if not node.startswith(("test.", "unit_test."))]
+        tests = [counted(len(blocked) - len(built), "test")] if len(built) < len(blocked) else []
+        verb = _BLOCKED_VERBS.get(row["kind"], "skipped ")
+        yield [verb, *listed(built), *([", plus "] if built and tests else []), *tests]
+    if exposures := row["exposure_unique_ids"]:
+        yield ["hits ", *listed([[names.short[e], *_owned(names.owners.get((row["place_id"], e)))] for e in exposures])]
+    if row["file_path"] and row["kind"] == "failed":
+        yield ["in ", Quoted(row["file_path"]), *_owned(row["owner"])]
+
+
+def _owned(owner: str | None) -> Phrase:
+    return [" (", Quoted(owner), ")"] if owner else []
+
+
+def _gist(message: str) -> str:
+    plain_text = _COLOUR.sub("", message)
+    text = " ".join(_BOILERPLATE.sub("", plain_text).split() or plain_text.split())
+    return text if len(text) <= _LONGEST_MESSAGE else f"{text[: _LONGEST_MESSAGE - 1]}…"

@@ -1,0 +1,48 @@
+"""Choose the places that `status` and `check` judge. They never guess one."""
+
+from collections import Counter
+from collections.abc import Callable, Sequence
+
+from dbt_ledger.common.errors import LedgerError
+from dbt_ledger.common.words import some
+from dbt_ledger.health.phrases import Phrase, Quoted, listed
+from dbt_ledger.store.environments import Place, judged_places, matching_environments
+from dbt_ledger.store.ledger import Ledger
+from dbt_ledger.store.settling.evidence import PRODUCTION_NAMES
+
+
+def subject_places(
+    ledger: Ledger, env: str | None, project: str | None, place: str | None, tell: Callable[[str], None]
+) -> list[Place]:
+    """Return the places to judge, and say if production has no name or other environments are left out."""
+    places = judged_places(ledger, env, project, place)
+    if not places:
+        raise LedgerError(f"{env} is no longer live, so there is nothing to judge. `query places` says why.")
+    if env is None:
+        judged = {(found.project, found.environment) for found in places}
+        others = {k.environment for k in matching_environments(ledger, None, project) if k[:2] not in judged}
+        unnamed = Counter(project for project, name in judged if name.lower() not in PRODUCTION_NAMES)
+        if max(unnamed.values(), default=0) > 1:
+            tell(
+                "No environment is named prod, production or prd, so all are judged. To name production, "
+                "run `dbt-ledger label prod --env NAME`, or set DBT_LEDGER_ENV."
+            )
+        elif others:
+            tell(f"Judging {some(list({name for _, name in judged}))}; --env also takes {some(list(others))}.")
+    return places
+
+
+def place_names(places: Sequence[Place]) -> dict[Place | None, Phrase]:
+    """Name each place by what tells it from the others. A single place needs no name."""
+    columns = [position for position in (0, 1) if len({place[position] for place in places}) > 1]
+    counts = Counter(place[:2] for place in places)
+    return {
+        place: listed(
+            [[Quoted(part)] for part in (*(str(place[i]) for i in columns), *[place.place] * (counts[place[:2]] > 1))]
+        )
+        for place in places
+    }
+
+
+def located(phrase: Phrase, name: Phrase | None) -> Phrase:
+    return [*phrase, " [", *name, "]"] if name else phrase

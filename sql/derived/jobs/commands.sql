@@ -1,0 +1,32 @@
+-- Question: which job run is each command part of, and did it run to its end?
+-- One row per invocation that names its command or has an exit code (see store/settling/commands.py).
+create table _ledger.commands (
+    invocation_id varchar,
+    place_id bigint,
+    sequence bigint,
+    -- Sums up what the row was made from. The place's rows are made again from the first whose inputs changed.
+    inputs bigint,
+    -- The command with its selection and the names of its vars. A retry has that of what it retries.
+    request varchar,
+    -- The same as it was typed, if it was run through dbt-ledger. It differs where a script wraps dbt.
+    typed_request varchar,
+    selection varchar,
+    -- The job that the user or the platform named.
+    given_job varchar,
+    run_id varchar,
+    -- The first invocation of its job run, and that run's job. Null for a command that neither executed nor failed.
+    job_run_id varchar,
+    job varchar,
+    -- first, step (it runs other nodes), retry (dbt's) or repeat (the same request again).
+    role varchar,
+    -- False where the nodes that it runs depend on state, so that its runs say nothing of when they are due.
+    teaches_rhythm boolean,
+    -- complete, died (a non-zero exit that no result explains), cut_short, or failed (a hook or an operation did).
+    ending varchar,
+    -- The hook or macro that failed.
+    cause_node_id integer,
+    -- For any ending but complete: the nodes that must run again, as far as they are known.
+    owed_node_ids integer[],
+    -- It did not run those nodes at all.
+    has_left_nodes boolean
+);

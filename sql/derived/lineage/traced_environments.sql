@@ -1,8 +1,0 @@
--- Question: what has been traced, and from which files?
--- One row per environment that has been traced, with the files that it had then.
-create table _ledger.traced_environments (
-    project varchar,
-    environment varchar,
-    evidence uuid,
-    tracer_version varchar
-);
