@@ -1,0 +1,32 @@
+import pytest
+
+from simulator.driver import problems_after_reloading, run_group
+from simulator.history import simulate
+from simulator.schedules import TICKS
+from simulator.team import label_of
+
+TEAMS, GROUP_SIZE = 1000, 50
+# Teams that share a label share a group, which then needs one load a tick.
+SEEDS = sorted(range(TEAMS), key=lambda seed: label_of(seed) or "")
+GROUPS = [SEEDS[start : start + GROUP_SIZE] for start in range(0, TEAMS, GROUP_SIZE)]
+
+
+@pytest.mark.parametrize("seeds", GROUPS, ids=lambda seeds: f"seeds-{seeds[0]}-to-{seeds[-1]}")
+def test_check_fails_while_production_is_broken_and_passes_once_it_is_mended(tmp_path, seeds):
+    outcome = run_group([simulate(seed) for seed in seeds], tmp_path)
+
+    print(outcome.summary())
+    if outcome.mismatches:
+        pytest.fail(outcome.report(), pytrace=False)
+
+
+def test_the_problems_of_many_teams_are_the_same_in_any_load_order(tmp_path):
+    histories = [simulate(seed) for seed in range(TEAMS, TEAMS + GROUP_SIZE)]
+    outcome = run_group(histories, tmp_path)
+    projects = [history.project for history in histories]
+
+    for number in (15, 29):
+        in_step, reloaded = problems_after_reloading(outcome, projects, tmp_path / f"at{number}.duckdb", TICKS[number])
+
+        assert any(in_step.values())
+        assert reloaded == in_step
