@@ -11,7 +11,7 @@ from dbt_ledger.store.connection import open_for_writing
 from support.history import History
 
 os.environ |= {"DO_NOT_TRACK": "1", "DBT_SEND_ANONYMOUS_USAGE_STATS": "false"}
-for name in ("DBT_LEDGER_DB", "DBT_LEDGER_ENV"):
+for name in ("DBT_LEDGER_DB", "DBT_LEDGER_ENV", "DBT_LEDGER_JOB", "DBT_LEDGER_RUN_ID", "DBT_LEDGER_NOW"):
     os.environ.pop(name, None)
 
 

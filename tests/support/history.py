@@ -88,7 +88,9 @@ def invocation(
             "metadata": metadata("run_results", end),
             "results": listed,
             "elapsed_time": (end - start).total_seconds(),
-            "args": {"which": command, "invocation_command": f"dbt {command}", "select": [], "vars": {}} | (args or {}),
+            "args": {"which": command, "invocation_command": f"dbt {command}", "select": [], "vars": {}}
+            | _selecting(results, nodes, command)
+            | (args or {}),
         }
     if catalog is not None:
         entries = {unique_id: _catalog_entry(unique_id, given, schema) for unique_id, given in _by_id(catalog)}
@@ -102,6 +104,18 @@ def invocation(
         checks = [_check(unique_id, status, start) for unique_id, status in _by_id(freshness)]
         artifacts["sources"] = {"metadata": metadata("sources", end), "results": checks, "elapsed_time": 2.0}
     return artifacts
+
+
+def _selecting(results, nodes, command):
+    """The arguments that select just the nodes with a result. Without them, dbt would have been cut short."""
+    ran = [unique_id for unique_id, _ in _by_id(results)]
+    kinds = {"build": ("model", "seed", "snapshot", "test"), "run": ("model",)}.get(command, (command,))
+    runnable = [
+        n for n in nodes or () if n["resource_type"] in kinds and n["config"].get("materialized") != "ephemeral"
+    ]
+    if all(node["unique_id"] in ran for node in runnable):
+        return {}
+    return {"select": [unique_id.split(".")[2] for unique_id in ran] or ["nothing"], "indirect_selection": "empty"}
 
 
 def _by_id(given):

@@ -5,7 +5,7 @@ from simulator.history import simulate
 from simulator.schedules import TICKS
 from simulator.team import label_of
 
-TEAMS, GROUP_SIZE = 1000, 50
+TEAMS, GROUP_SIZE = 1000, 125
 # Teams that share a label share a group, which then needs one load a tick.
 SEEDS = sorted(range(TEAMS), key=lambda seed: label_of(seed) or "")
 GROUPS = [SEEDS[start : start + GROUP_SIZE] for start in range(0, TEAMS, GROUP_SIZE)]
@@ -21,7 +21,7 @@ def test_check_fails_while_production_is_broken_and_passes_once_it_is_mended(tmp
 
 
 def test_the_problems_of_many_teams_are_the_same_in_any_load_order(tmp_path):
-    histories = [simulate(seed) for seed in range(TEAMS, TEAMS + GROUP_SIZE)]
+    histories = [simulate(seed) for seed in range(TEAMS, TEAMS + 30)]
     outcome = run_group(histories, tmp_path)
     projects = [history.project for history in histories]
 

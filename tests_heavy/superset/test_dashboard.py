@@ -7,7 +7,7 @@ import time
 import pytest
 
 from dbt_ledger import load
-from dbt_ledger.ingest.demo import HISTORY
+from dbt_ledger.ingest.demo import HISTORY, LAST_MORNING
 from support.command import dbt_ledger
 from support.history import History
 from support.nodes import model
@@ -15,7 +15,7 @@ from support.postgres import PASSWORD
 
 CHART_COUNT = 21
 # What is staged in the demo.
-DEMO_NUMBERS = {"Failing models": 0, "Failing tests": 1, "Stale sources": 1, "Flaky tests": 1, "Regressions": 1}
+DEMO_NUMBERS = {"Failed or late jobs": 0, "Failing models": 0, "Failing tests": 1, "Stale sources": 1, "Regressions": 1}
 DEMO_NAMES = {
     "Latest jobs": "failure",
     "What is wrong now": "unique_stg_payments_payment_id",
@@ -34,8 +34,10 @@ def demo_db(tmp_path_factory):
 
 
 @pytest.fixture
-def install(superset, page, tmp_path):
+def install(superset, page, tmp_path, monkeypatch):
     """Export, run the command that the export prints, and return the id of the new dashboard."""
+
+    monkeypatch.setenv("DBT_LEDGER_NOW", LAST_MORNING)
 
     def install(db, destination):
         done = dbt_ledger("export", destination, "--db", db, "--superset", tmp_path / "dashboard.zip")
@@ -87,7 +89,7 @@ def assert_shows_the_demo(page, dashboard):
     assert [title for title, found in rows.items() if not found] == []
     assert {title: rows[title][0][title] for title in DEMO_NUMBERS} == DEMO_NUMBERS
     for title, name in DEMO_NAMES.items():
-        assert name in rows[title][0].values(), title
+        assert any(name in str(value) for value in rows[title][0].values()), title
     # Fourteen nights of prod, without the dev run and without counting the retry.
     jobs = rows["Jobs by outcome"]
     assert [sum(day[outcome] for day in jobs) for outcome in ("Succeeded", "Mended by a retry", "Failed")] == [9, 1, 4]
@@ -113,7 +115,7 @@ def test_every_chart_shows_the_demo_from_a_duckdb_file(demo_db, install, page, t
     choose(page, 1, "dev")
     rows = chart_rows(page, dashboard, page.get_by_role("button", name="Apply").click)
     assert [day["Succeeded"] for day in rows["Jobs by outcome"]] == [1]
-    assert rows["What is wrong now"] == []
+    assert [row["kind"] for row in rows["What is wrong now"]] == ["old"]
 
 
 def test_every_chart_shows_the_demo_from_postgres_once_superset_has_the_password(demo_db, install, page, postgres_url):

@@ -93,7 +93,10 @@ def _by_folder_neighbour(timeline: list[Invocation]) -> None:
     """Give an invocation that names no relation the environment of its nearest neighbour in the same folder."""
     by_folder: dict[int, list[Invocation]] = defaultdict(list)
     unnamed_by_folder: dict[int, list[Invocation]] = defaultdict(list)
+    unnamed_by_request: dict[str, list[Invocation]] = defaultdict(list)
     for invocation in timeline:
+        if invocation.environment_source == "location":
+            unnamed_by_request[invocation.request_name].append(invocation)
         for folder in invocation.folders if invocation.environment else ():
             by_folder[folder].append(invocation)
             if invocation.environment_source == "location":
@@ -108,5 +111,7 @@ def _by_folder_neighbour(timeline: list[Invocation]) -> None:
             _name(invocation, beside.environment, "folder")
         elif len(environments) == 1:
             _name(invocation, min(environments), "only_environment")
+        elif invocation.request and (alike := nearest_in(invocation, [unnamed_by_request[invocation.request_name]])):
+            _name(invocation, alike.environment, "command")
         else:
             _name(invocation, UNKNOWN, UNKNOWN)

@@ -9,12 +9,11 @@ from typing import NamedTuple
 
 from dbt_ledger.store.ledger import Ledger
 from dbt_ledger.store.settling.evidence import PRODUCTION_NAMES, UNKNOWN, Invocation
+from dbt_ledger.store.settling.places import A_MISSED_NIGHT
 
 _LAPSES_AFTER = timedelta(days=7)
 _FAILURES_STAND_FOR = timedelta(days=3)
 _RECENT = timedelta(days=30)
-# Until a superseded place has missed a night, its successor may be a pull request.
-_A_MISSED_NIGHT = timedelta(hours=20)
 _NAMED_BY = frozenset({"label", "platform", "target", "pull_request"})
 
 
@@ -99,7 +98,7 @@ def _retire(peers: list[_Place], models_of: Callable[[int], frozenset[int]]) -> 
         if live := [other for other in successors if other.state == "live"]:
             place.state = "superseded"
             place.is_judged = latest_at - successors[-1].executions[0].started_at <= _FAILURES_STAND_FOR
-            place.has_handed_over = any(other.executions[-1].started_at - last_at > _A_MISSED_NIGHT for other in live)
+            place.has_handed_over = any(other.executions[-1].started_at - last_at > A_MISSED_NIGHT for other in live)
 
 
 def _models(ledger: Ledger, place_id: int) -> frozenset[int]:

@@ -2,9 +2,9 @@
 
 from bisect import bisect_right, insort
 from collections import defaultdict
-from collections.abc import Collection
-from datetime import timedelta
-from typing import Any
+from collections.abc import Collection, Iterable
+from datetime import datetime, timedelta
+from typing import Any, NamedTuple
 
 from dbt_ledger.store.settling.environments import same_place_neighbour
 from dbt_ledger.store.settling.evidence import PRODUCTION_NAMES, UNKNOWN, Invocation, nearness
@@ -12,6 +12,13 @@ from dbt_ledger.store.settling.placements import Placements
 
 # Runs of one command in one place that are closer than this are one turn: a run and its repeats.
 _ONE_TURN = timedelta(minutes=45)
+# Until a place has missed a night, a newer one may be a pull request or another tenant.
+A_MISSED_NIGHT = timedelta(hours=20)
+
+
+class _Span(NamedTuple):
+    first: datetime
+    last: datetime
 
 
 def assign_places(
@@ -76,19 +83,25 @@ def _by_history(timeline: list[Invocation]) -> None:
     """Place an invocation that names no relation, such as a command that died, by what ran before it."""
     placed = [invocation for invocation in timeline if invocation.place]
     by_request: dict[str, list[Invocation]] = defaultdict(list)
+    spans: dict[str, _Span] = {}
     for invocation in timeline:
         names = {invocation.request_name, *([invocation.typed_request.name] if invocation.typed_request else [])}
-        if invocation.place:
-            for name in names:
-                by_request[name].append(invocation)
-        elif earlier := by_request.get(invocation.request_name):
-            invocation.place = _whose_turn(invocation, earlier)
-            earlier.append(invocation)
-        elif placed:
-            position = bisect_right(placed, invocation.started_at, key=lambda other: other.started_at)
-            invocation.place = placed[max(position - 1, 0)].place
-        else:
-            invocation.place = UNKNOWN
+        if not invocation.place:
+            left = {place for place, span in spans.items() if _is_left(span, spans.values())}
+            if earlier := [other for other in by_request[invocation.request_name] if other.place not in left]:
+                invocation.place, names = _whose_turn(invocation, earlier), {invocation.request_name}
+            else:
+                position = bisect_right(placed, invocation.started_at, key=lambda other: other.started_at)
+                invocation.place, names = placed[max(position - 1, 0)].place if placed else UNKNOWN, set()
+        for name in names:
+            by_request[name].append(invocation)
+        moment = invocation.started_at
+        spans[invocation.place] = _Span(spans[invocation.place].first if invocation.place in spans else moment, moment)
+
+
+def _is_left(span: _Span, spans: Iterable[_Span]) -> bool:
+    """Tell whether a newer place has gone on for a night without this one."""
+    return any(other.first > span.last and other.last - span.last > A_MISSED_NIGHT for other in spans)
 
 
 def _whose_turn(invocation: Invocation, earlier: list[Invocation]) -> str:

@@ -108,6 +108,8 @@ def _ends_of_pauses(gaps: list[_Gap], usual: timedelta, last: datetime) -> Itera
             yield last + pause.length
         elif (into := (last - pause.start + _DRIFT) % period - _DRIFT) < pause.length - _DRIFT:
             yield last + pause.length - into
+        elif usual / 2 < (into := (last + usual - pause.start) % period) < pause.length - _DRIFT:
+            yield last + usual + pause.length - into  # The pause began with a run by hand.
 
 
 def _all_overlap(pauses: list[_Gap], period: timedelta) -> bool:

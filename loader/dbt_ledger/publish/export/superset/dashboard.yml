@@ -55,35 +55,45 @@ filters:
     defaultDataMask: *unset
 
 datasets:
+  # Each failure is counted by one of the first four numbers.
   environments:
     sql: |
       select
-          project, environment, rank, last_seen_at,
-          (select count(*) from node_status as n where n.project = e.project and n.environment = e.environment
-              and n.outcome = 'failure' and n.resource_type not in ('test', 'unit_test')) as failing_models,
-          (select count(*) from failing_tests as t where t.project = e.project and t.environment = e.environment
-              and t.status <> 'warn') as failing_tests,
-          (select count(*) from source_status as s where s.project = e.project and s.environment = e.environment
-              and s.status in ('warn', 'error', 'runtime error', 'not checked')) as stale_sources,
-          (select count(*) from flaky_tests as f where f.project = e.project and f.environment = e.environment) as flaky_tests,
-          (select count(*) from regressions as r where r.project = e.project and r.environment = e.environment) as regressions
+          e.project, e.environment, e.rank, e.last_seen_at,
+          case
+              when p.kind = 'stale' then 'source'
+              when p.kind = 'slower' then 'slower'
+              when p.severity is distinct from 'failure' then null
+              when p.kind not in ('failed', 'failed_batches') or p.resource_type in ('operation', 'macro') then 'job'
+              when p.resource_type in ('test', 'unit_test') then 'test'
+              else 'model'
+          end as subject
       from dim_environments as e
+      left join problems as p on p.project = e.project and p.environment = e.environment and not p.is_accepted
     metrics:
       Rank: min(rank)
       Latest invocation: max(last_seen_at)
-      Failing models: sum(failing_models)
-      Failing tests: sum(failing_tests)
-      Stale sources: sum(stale_sources)
-      Flaky tests: sum(flaky_tests)
-      Regressions: sum(regressions)
+      Failed or late jobs: count(*) filter (where subject = 'job')
+      Failing models: count(*) filter (where subject = 'model')
+      Failing tests: count(*) filter (where subject = 'test')
+      Stale sources: count(*) filter (where subject = 'source')
+      Regressions: count(*) filter (where subject = 'slower')
   jobs:
-    sql: select project, environment, started_at, command, final_outcome, attempts from job_runs
+    sql: select project, environment, started_at, job, final_outcome, attempts from job_runs
     labels: {started_at: Started, final_outcome: Outcome, attempts: Tries}
-  root_causes:
+  problems:
     sql: |
-      select project, environment, rank, problem, name, since, blocked_nodes, owner, message
-      from root_causes
-    labels: {name: Cause, blocked_nodes: Blocks}
+      select
+          p.project, p.environment, p.rank, p.severity, p.kind, p.blocked_nodes, p.owner,
+          p.summary || case
+              when (
+                  select count(*) from places as l where l.project = p.project and l.environment = p.environment and l.is_judged
+              ) > 1 then ' [' || p.place || ']'
+              else ''
+          end as problem,
+          case p.severity when 'failure' then 1 when 'warning' then 2 else 3 end as urgency
+      from problems as p
+    labels: {blocked_nodes: Blocks}
   daily_health:
     sql: select * from fct_daily_health
     metrics:
@@ -134,7 +144,10 @@ datasets:
       Columns described: 1.0 * sum(documented_columns) / nullif(sum(column_count), 0)
       Columns tested: 1.0 * sum(tested_columns) / nullif(sum(column_count), 0)
   model_coverage:
-    sql: select * from node_coverage where resource_type = 'model' and package_name = project
+    sql: |
+      select * from node_coverage
+      inner join places using (project, environment, place)
+      where is_default and resource_type = 'model' and package_name = project
     metrics:
       Models: count(*)
       Described: avg(case when is_described then 1.0 else 0.0 end)
@@ -210,6 +223,11 @@ rows:
         force_timestamp_formatting: true
         time_format: "%b %-d, %H:%M"
       - <<: *number
+        title: Failed or late jobs
+        metric: Failed or late jobs
+        subtitle: or work left undone
+        conditional_formatting: [{column: Failed or late jobs, operator: ">", targetValue: 0, colorScheme: "#D1495B"}]
+      - <<: *number
         title: Failing models
         metric: Failing models
         subtitle: by their last verdict
@@ -222,13 +240,8 @@ rows:
       - <<: *number
         title: Stale sources
         metric: Stale sources
-        subtitle: late or not checked
+        subtitle: past a threshold
         conditional_formatting: [{column: Stale sources, operator: ">", targetValue: 0, colorScheme: "#C77F00"}]
-      - <<: *number
-        title: Flaky tests
-        metric: Flaky tests
-        subtitle: in the last 30 days
-        conditional_formatting: [{column: Flaky tests, operator: ">", targetValue: 0, colorScheme: "#C77F00"}]
       - <<: *number
         title: Regressions
         metric: Regressions
@@ -238,17 +251,16 @@ rows:
     charts:
       - <<: *table
         title: What is wrong now
-        about: One line per failed, skipped or stale root cause, worst first.
-        dataset: root_causes
+        about: The problems that dbt-ledger status lists, worst first, as at the export.
+        dataset: problems
         width: 8
-        all_columns: [problem, name, since, blocked_nodes, owner, message]
-        order: [[rank, true]]
-      # A job that died before it ran any node is a failure only here.
+        all_columns: [severity, kind, problem, blocked_nodes, owner]
+        order: [[urgency, true], [rank, true]]
       - <<: *table
         title: Latest jobs
         dataset: jobs
         width: 4
-        all_columns: [started_at, command, final_outcome, attempts]
+        all_columns: [started_at, job, final_outcome, attempts]
         order: [[started_at, false]]
         row_limit: 20
 
