@@ -1,5 +1,6 @@
 import os
 import shutil
+from functools import partial
 from pathlib import Path
 
 import pytest
@@ -57,3 +58,9 @@ def corpus_db(tmp_path_factory, corpus):
         load(folder, db=path, env=folder.name, lineage=False)
     update_lineage(str(path), wait=0)
     return path
+
+
+@pytest.fixture
+def clock(monkeypatch):
+    """Call it with a time to set the clock that lateness is judged by."""
+    return partial(monkeypatch.setenv, "DBT_LEDGER_NOW")

@@ -62,7 +62,10 @@ def test_kind_comes_from_metadata_and_other_json_is_passed_over(tmp_path, db):
             json.dumps(night()["manifest"] | {"sources": {"source.shop.raw.x": {"name": 1}}}).encode(),
             "source.shop.raw.x",
         ),
-        (json.dumps(night()["manifest"]).encode().replace(b"select 1", b"select \xff"), "Invalid UTF-8"),
+        (
+            json.dumps(night()["manifest"]).encode().replace(b"select 1", b"select \xff"),
+            "(Invalid UTF-8|not valid Unicode)",
+        ),
     ],
 )
 def test_a_bad_file_is_named_and_its_neighbours_load(tmp_path, db, content, cause):

@@ -17,7 +17,8 @@ def exit_codes(history, *conditions):
     return [dbt_ledger("check", "--db", history.db, *options.split()).returncode for options in conditions]
 
 
-def test_a_failure_fails_until_mended_and_is_new_only_once(history):
+def test_a_failure_fails_until_mended_and_is_new_only_once(history, clock):
+    clock("2020-03-03T03:00")
     history.nodes = [A, B, UNIQUE]
     conditions = ("", "--failures", "--new-failures", "--regressions")
     history.add("2020-03-01 02:00", results=[(A, "success"), (UNIQUE, "fail"), (B, "skipped")])
@@ -31,7 +32,8 @@ def test_a_failure_fails_until_mended_and_is_new_only_once(history):
     assert exit_codes(history, *conditions) == [0, 0, 0, 0]
 
 
-def test_stale_sources_and_those_that_fell_out_of_the_check(history):
+def test_stale_sources_and_those_that_fell_out_of_the_check(history, clock):
+    clock("2020-03-02T06:00")
     other = source("other", error_after_hours=24)
     history.nodes = [A, RAW, other]
     conditions = ("--stale-sources", "--source-errors")
@@ -41,7 +43,7 @@ def test_stale_sources_and_those_that_fell_out_of_the_check(history):
     history.add("2020-03-01 03:00", freshness=[(RAW, "pass")])
     assert exit_codes(history, *conditions) == [0, 0]
 
-    history.add("2020-03-02 03:00", freshness=[(RAW, "pass")])
+    history.add("2020-03-02 05:00", freshness=[(RAW, "pass")])
     assert exit_codes(history, *conditions) == [1, 1]
 
 
@@ -60,7 +62,7 @@ def test_a_drop_in_coverage_shows_whatever_ran_after_it(history, later):
     history.add(f"{later}:30", nodes=[A, B, UNIQUE])
 
     assert dbt_ledger("check", "--db", history.db, "--coverage-drop").stdout.splitlines() == [
-        "FAIL  no drop in coverage",
+        "FAIL  a drop in coverage:",
         "      described models: 1 of 2 (50.0%), down from 1 of 1 (100.0%) on 2020-03-01",
         "      tested models: 1 of 2 (50.0%), down from 1 of 1 (100.0%) on 2020-03-01",
     ]

@@ -6,7 +6,7 @@ import tarfile
 
 import pytest
 
-from dbt_ledger.ingest.demo import HISTORY
+from dbt_ledger.ingest.demo import HISTORY, LAST_MORNING
 from support.command import dbt_ledger
 from support.history import rows
 
@@ -86,7 +86,7 @@ def test_the_views_report_the_staged_incidents(demo_db, question):
 
 
 def test_status_reports_what_still_stands_on_the_last_morning(demo_db):
-    said = json.loads(dbt_ledger("status", "--db", demo_db, "--format", "json", "--max-age", "9999w").stdout)
+    said = json.loads(dbt_ledger("status", "--db", demo_db, "--format", "json", "--now", LAST_MORNING).stdout)
 
     assert [(concern["kind"], concern["unique_id"].split(".", 2)[2]) for concern in said["concerns"]] == [
         ("failed", f"{FAILING}.3744510712"),
@@ -100,14 +100,14 @@ def test_status_reports_what_still_stands_on_the_last_morning(demo_db):
 
 def test_check_fails_on_what_stands_and_passes_the_rest(demo_db):
     conditions = ["--failures", "--new-failures", "--regressions", "--stale-sources", "--coverage-drop", "--pending"]
-    finished = dbt_ledger("check", "--db", demo_db, *conditions)
+    finished = dbt_ledger("check", "--db", demo_db, "--now", LAST_MORNING, *conditions)
 
     assert finished.returncode == 1
     assert [line for line in finished.stdout.splitlines() if not line.startswith(" ")] == [
-        "FAIL  no failures",
+        "FAIL  failures:",
         "ok    no new failures",
-        "FAIL  no regressions",
-        "FAIL  no stale sources",
+        "FAIL  regressions:",
+        "FAIL  stale sources:",
         "ok    no drop in coverage",
         "ok    no pending files",
     ]

@@ -26,7 +26,12 @@ def status(history, *options):
 
 def add_red_night(history, message=DATABASE_ERROR):
     skips = [(node, "skipped") for node in [*MARTS, UNIQUE]]
-    history.add("2020-03-01 02:00", nodes=PROJECT, results=[(STAGED, {"status": "error", "message": message}), *skips])
+    history.add(
+        "2020-03-01 02:00",
+        nodes=PROJECT,
+        results=[(STAGED, {"status": "error", "message": message}), *skips],
+        args={"select": ["staged+"]},
+    )
 
 
 def test_one_entry_per_root_cause_which_a_later_green_command_does_not_hide(history):
@@ -35,7 +40,7 @@ def test_one_entry_per_root_cause_which_a_later_green_command_does_not_hide(hist
 
     assert status(history, "--max-age", "9999w").splitlines() == [
         "shop, wh.prod: 1 failure",
-        "Last job: dbt seed at 2020-03-01 03:00 UTC succeeded (1 ok).",
+        "Worst job: dbt build --select staged+ at 2020-03-01 02:00 UTC failed (1 failed, 6 skipped).",
         "",
         "FAILED    model staged: error, at 2020-03-01 02:00 (new)",
         "          no table raw",
@@ -55,7 +60,7 @@ def test_all_is_well_only_while_the_run_is_recent_and_nothing_waits(history):
     Path(f"{history.db}.pending/1-batch").mkdir(parents=True)
     said = status(history, "--max-age", "12h")
 
-    assert "OLD       the newest run is 20.0 h old" in said
+    assert f"OLD       the newest run finished at {started:%Y-%m-%d %H:%M}" in said
     assert "PENDING   1 batch of files waits in" in said
 
 
@@ -99,7 +104,7 @@ def test_lesser_concerns_follow_in_order(history):
         )
 
     assert status(history, "--max-age", "9999w").splitlines()[3:] == [
-        "UNCHECKED raw.orders is not in the latest freshness check; it last passed at 2020-03-01 00:00",
+        "UNCHECKED source raw.orders is not in the latest freshness check; it last passed at 2020-03-01 00:00",
         "SHRANK    model slow: 900 to 0 rows, at 2020-03-02 00:00",
         "SCHEMA    model slow: id went from INT to TEXT, at 2020-03-02 00:00",
         "SLOWER?   model slow: 1.0 s to 9.0 s, 1 build since 2020-03-02 00:00; too new to confirm",

@@ -7,6 +7,7 @@ import pytest
 from dbt_ledger import load
 from dbt_ledger.artifacts.reading import artifact
 from dbt_ledger.ingest.load_report import LoadError
+from dbt_ledger.store.settling.settle import settle
 from support.answers import stored_text
 from support.history import invocation, rows, write_folder
 from support.nodes import model
@@ -35,12 +36,31 @@ def test_files_are_never_committed_without_being_settled(tmp_path, db):
     assert rows(db, "select count(*) from _ledger.files") == [(0,)]
 
 
-def test_a_fault_in_settling_leaves_the_night_pending(tmp_path, db):
-    with mock.patch("dbt_ledger.ingest.loop.settle", side_effect=KeyError("bug")), pytest.raises(KeyError):
-        load(night(tmp_path, 1), db=db, lineage=False)
-    load(night(tmp_path, 2), db=db, lineage=False)
+def test_a_fault_of_ours_in_one_folder_is_an_error_that_holds_up_no_other(tmp_path, db):
+    def settle_unless_red(ledger):
+        if ledger.value("select 1 from _ledger.results where status = 'error'"):
+            raise KeyError("bug")
+        settle(ledger)
 
-    assert rows(db, "select invocation_id from runs order by all") == [("2026-03-01",), ("2026-03-02",)]
+    nights = night(tmp_path, 1, "error"), night(tmp_path, 2)
+    with (
+        mock.patch("dbt_ledger.ingest.loop.settle", settle_unless_red),
+        pytest.raises(LoadError, match=r"night-1.*bug"),
+    ):
+        load(*nights, db=db, lineage=False)
+
+    assert rows(db, "select invocation_id from runs") == [("2026-03-02",)]
+
+
+def test_stray_json_beside_loaded_files_starts_no_sweep(tmp_path, db, monkeypatch):
+    load(folder := night(tmp_path, 1), db=db, lineage=False)
+    (folder / "graph_summary.json").write_text('{"linked": {}}')
+    monkeypatch.setenv("DBT_ENV_SECRET_KEY", "k3Jx9Qm2Vb7Lp4Zr")
+
+    with mock.patch("dbt_ledger.ingest.folder_loader.mask_stored") as sweep:
+        assert not load(folder, db=db, lineage=False).added
+
+    sweep.assert_not_called()
 
 
 def test_a_manifest_refused_midway_leaves_nothing_and_spares_the_rest_of_its_batch(tmp_path, db):

@@ -182,3 +182,11 @@ def test_a_dev_command_that_dies_does_not_turn_prod_red(db, dbt_writes, monkeypa
     run(db, *DBT, "build")
 
     assert rows(db, "select environment from invocations where exit_code = 2") == [("wh.dbt_dev",)]
+
+
+def test_a_target_named_like_a_command_is_not_taken_for_it(db, monkeypatch):
+    monkeypatch.setenv("CODE", "2")
+
+    run(db, *DBT, "--target", "test", "source", "freshness")
+
+    assert rows(db, "select command, environment, is_execution from invocations") == [("freshness", "test", False)]

@@ -38,11 +38,12 @@ def test_verdicts_stand_through_skips_partial_runs_and_docs(history):
         ("never_run", None, None, None, None, None, None, None),
         ("other", "success", 2, None, None, 2, None, None),
         ("staged", "error", 5, 4, 2, 3, None, None),
-        ("unique_staged_id", "fail", 3, 3, 1, None, 1, 4),
+        ("unique_staged_id", "fail", 3, 2, 2, None, 1, 4),
     ]
 
 
-def test_a_failed_microbatch_stays_missing_until_that_batch_is_built(history):
+def test_a_failed_microbatch_stays_missing_until_that_batch_is_built(history, clock):
+    clock("2026-03-06T01:00")
     history.nodes = PROJECT
     history.add("2026-03-04", results=[(MART, batches("partial success", built=[1], failed=[2, 3]))])
     history.add("2026-03-05", results=[(MART, batches("success", built=[3, 4]))])
@@ -110,11 +111,11 @@ def test_mending_the_cause_does_not_build_what_it_blocked(history):
     history.add("2026-03-02", results=[(STAGED, "success")], command="run")
 
     assert history.rows(CAUSES) == [
-        ("skipped", "staged", 1, ["model.shop.mart"], ["exposure.shop.sales"]),
+        ("skipped", "staged", 1, ["model.shop.mart", "test.shop.unique_staged_id"], ["exposure.shop.sales"]),
         ("skipped", None, 1, ["model.shop.other"], ["exposure.shop.stock"]),
     ]
 
-    history.add("2026-03-03", results=[(MART, "success"), (OTHER, "reused")], command="run")
+    history.add("2026-03-03", results=[(MART, "success"), (OTHER, "reused"), (UNIQUE, "pass")])
 
     assert history.rows(CAUSES) == []
     assert history.rows("from exposure_status") == []
@@ -128,14 +129,14 @@ def test_a_failure_of_a_removed_node_or_another_environment_is_no_problem(histor
     assert history.rows("select environment, name from root_causes") == [("wh.dev", "staged")]
 
 
-def test_a_failure_is_new_until_the_same_command_meets_it_again_and_names_the_edit_that_began_it(history):
+def test_a_failure_is_new_until_a_later_job_run_meets_it_again_and_names_the_edit_that_began_it(history):
     history.add("2026-03-01 02:00", nodes=PROJECT, results=[(UNIQUE, "pass"), (OTHER, "error")])
     history.nodes = [model("staged", parents=[RAW], sql="select 2") if node is STAGED else node for node in PROJECT]
     history.add("2026-03-02 02:00", results=[(UNIQUE, "fail"), (OTHER, "error"), (STAGED, "success")])
     history.add(
         "2026-03-02 02:30", results=[(UNIQUE, "fail"), (OTHER, "error")], args={"invocation_command": "dbt retry"}
     )
-    history.add("2026-03-02 03:00", results=[(UNIQUE, "fail")], command="test")
+    history.add("2026-03-02 02:40", results=[(MART, "success")], command="run")
     news = "select name, is_new, edited_unique_ids from root_causes order by name"
 
     assert history.rows(news) == [("other", False, []), ("unique_staged_id", True, ["model.shop.staged"])]

@@ -28,14 +28,14 @@ def test_a_night_with_retries_counts_once_and_keeps_earlier_warnings(history):
 def test_a_retry_joins_the_run_whose_unfinished_nodes_it_covers_not_the_latest(history):
     history.nodes = [A, B, C]
     history.add("2026-03-01 02:00", results=[(A, "error"), (B, "skipped")])
-    history.add("2026-03-01 02:10", results=[(C, "error")])
-    history.add("2026-03-01 02:20", results=[(A, "error"), (B, "skipped")], schema="dev")
+    history.add("2026-03-01 02:20", results=[(C, "error")])
+    history.add("2026-03-01 02:25", results=[(A, "error"), (B, "skipped")], schema="dev")
     history.add("2026-03-01 02:30", results=[(A, "success"), (B, "success")], args=RETRY)
 
     assert history.rows(JOBS) == [
         ("2026-03-01 02:00", 2, "failure", "success"),
-        ("2026-03-01 02:10", 1, "failure", "failure"),
         ("2026-03-01 02:20", 1, "failure", "failure"),
+        ("2026-03-01 02:25", 1, "failure", "failure"),
     ]
 
 

@@ -2,7 +2,10 @@
 
 from datetime import date, timedelta
 
+import pytest
+
 from support.nodes import generic_test, macro, model
+from support.verdict import every
 
 STEPS = "select name, before_seconds, after_seconds, slow_builds, day(first_slow_at) from {} order by name"
 
@@ -127,3 +130,21 @@ def test_costs_count_failed_builds_and_leave_the_unreported_null(history):
         (date(2026, 3, 1), "sales", 2, 7, 7 * 10**9),
         (date(2026, 3, 1), None, 1, 1, None),
     ]
+
+
+@pytest.mark.parametrize(
+    ("seconds", "is_listed"),
+    [
+        ([10 * 1.05**night for night in range(30)], True),
+        ([10] * 10 + [2 if night % 7 == 6 else 40 for night in range(14)], True),
+        ([10] * 10 + [40] * 29, True),
+        ([10] * 10 + [40] * 33, False),
+    ],
+    ids=["creep", "a quick day each week", "for 29 days", "the new norm"],
+)
+def test_trends_compare_recent_with_earlier(history, seconds, is_listed):
+    history.nodes = [slow := model("slow")]
+    for night, time in zip(every("2026-03-02", len(seconds), days=1), seconds, strict=True):
+        history.add(night, results=[(slow, ("success", time))])
+
+    assert history.rows("select name from regressions") == [("slow",)] * is_listed

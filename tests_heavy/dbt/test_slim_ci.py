@@ -40,15 +40,34 @@ def test_a_deferred_build_runs_what_diff_foretold_and_reads_the_rest_from_prod(p
         assert sorted(in_dev.fetchall()) == [("int_daily_weather",), ("mart_ridership_weather",), ("stg_weather",)]
 
 
-def test_a_green_seed_or_docs_run_beside_a_broken_model_is_no_state(project):
-    good = invocation_in(project.target)
+def test_a_green_seed_or_docs_run_does_not_vouch_for_a_broken_model(project):
     project.edit(*TYPO)
     for command in (["build", "-s", "stg_weather+"], ["seed"], ["docs", "generate", "-s", "stg_rides"]):
         assert project.dbt(*command).success == (command[0] != "build")
         project.load("prod")
 
-    assert state_invocation(project) == good
+    state_invocation(project)
+    modified = project.ls("-s", "state:modified", "--state", "state", "--indirect-selection", "empty")
+    assert modified == ["model.bike_share.stg_weather"]
+
+
+def test_after_a_partly_red_night_the_state_is_what_the_warehouse_holds(project):
+    broken = ("models/marts/zz_broken.sql", None, "select no_such_column")
+    project.edit(WEATHER, "select *", "select 1 as added, *")
+    project.edit(*broken)
+    assert not project.dbt("build").success
+    project.load("prod")
+    state_invocation(project)
+    project.edit(broken[0], None, None)
+
+    project.edit("models/marts/uses_added.sql", None, "select added from {{ ref('stg_weather') }}")
+    depending = project.dbt("build", *SLIM_CI)
+    assert depending.success
+    assert [r.node.name for r in depending.result if r.node.resource_type == "model"] == ["uses_added"]
+
+    project.edit(WEATHER, "select 1 as added, *", "select *")
     assert "model.bike_share.stg_weather" in project.ls("-s", "state:modified", "--state", "state")
+    assert not project.dbt("build", *SLIM_CI).success
 
 
 def test_a_build_that_a_retry_repaired_is_a_state(project):

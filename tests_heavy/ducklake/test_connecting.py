@@ -58,19 +58,19 @@ def test_nothing_is_lost_when_the_catalog_goes_in_mid_load(
     comes_back, lake, postgres_server, postgres_url, tmp_path, monkeypatch
 ):
     nights = sorted(write_nights(tmp_path / "tree", 3, models=2).iterdir())
-    store_all, calls = FolderLoader._store_all, []
+    store, calls = FolderLoader.store, []
 
-    def cut_before_the_second_commit(*args):
-        calls.append(outcome := store_all(*args))
+    def cut_after_the_second_folder(*args):
+        calls.append(outcome := store(*args))
         if len(calls) == 2:
             cut_connections(postgres_server, postgres_url)
         return outcome
 
-    monkeypatch.setattr(FolderLoader, "_store_all", cut_before_the_second_commit)
+    monkeypatch.setattr(FolderLoader, "store", cut_after_the_second_folder)
     if not comes_back:
         with pytest.raises(LedgerBusyError, match="The artifacts wait in"):
             load(*nights, db=lake, wait=0)
-        assert len(waiting(lake)) == 2
+        assert len(waiting(lake)) == 3
     load(*nights[: 3 if comes_back else 1], db=lake)
 
     assert rows(lake, "select count(*), count(distinct invocation_id) from artifacts") == [(9, 3)]

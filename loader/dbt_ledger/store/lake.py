@@ -23,11 +23,13 @@ T = TypeVar("T")
 
 _CATALOG = "__ducklake_metadata_ledger"
 _LOCK_KEY = int.from_bytes(b"dbtledgr")
-# The server then frees the turn of a machine that vanished within a minute, not after two hours.
+# With these, PostgreSQL frees the lock of a writer whose machine vanished after a minute, not two hours.
 _KEEPALIVES = "; ".join(
     f"set local tcp_keepalives_{setting}" for setting in ("idle = 30", "interval = 10", "count = 3")
 )
 _COMMITS_BETWEEN_TIDYING = 20
+# A backfill is one commit, but leaves as many small files as many nights do.
+_INSERTS_BETWEEN_TIDYING = 400
 _SMALL_FILE_BYTES = 8 << 20
 _OUR_FOLDER = re.compile(r"/dbt-ledger-[0-9a-f]{8}/$")
 
@@ -66,6 +68,7 @@ class LakeWriter(Ledger):
         self._wait = wait
         self._is_in_postgres = self.value("select catalog_type from ducklake_settings('ledger')") == "postgres"
         self._has_turn = self._owes_guard = False
+        self._untidied_inserts = 0
 
     def execute(self, sql: str, parameters: Parameters = None) -> None:
         if self._owes_guard:
@@ -75,7 +78,8 @@ class LakeWriter(Ledger):
         super().execute(sql, parameters)
 
     def _queue_insert(self, sql: str, parameters: Parameters) -> None:
-        self.execute(sql, parameters)  # The guard must come first.
+        self._untidied_inserts += 1
+        self.execute(sql, parameters)  # Not queued, because `execute` may have to write the guard first.
 
     def define(self, sql: str) -> None:
         self.execute(_UNSUPPORTED.sub("", sql))
@@ -122,7 +126,7 @@ class LakeWriter(Ledger):
 
     @contextmanager
     def turn(self) -> Iterator[None]:
-        """Queue behind other writers. This only saves the work of those that would lose a race; the guard decides."""
+        """Queue behind other writers, to save wasted work. Safety comes from the conflict that `execute` provokes."""
         if self._has_turn or not self._is_in_postgres:
             yield
             return
@@ -147,8 +151,9 @@ class LakeWriter(Ledger):
     def _tidy_if_due(self) -> None:
         """Merge files now and then: each commit adds a small one to every table, and each query opens them all."""
         is_due = self.value("from ducklake_last_committed_snapshot('ledger')") % _COMMITS_BETWEEN_TIDYING == 0
-        # An erasure keeps only the last snapshot, which must be one that a stale writer conflicts with.
-        if is_due and not _has_text_to_erase(self):
+        # Not before an erasure: it keeps only the last snapshot, and a tidying's would not stop a stale writer.
+        if (is_due or self._untidied_inserts >= _INSERTS_BETWEEN_TIDYING) and not _has_text_to_erase(self):
+            self._untidied_inserts = 0
             self.tidy()
 
     def tidy(self) -> None:
@@ -201,7 +206,7 @@ def erase_if_needed(ledger: LakeWriter) -> None:
     with ledger.turn():
         if not _has_text_to_erase(ledger):  # The writer ahead of us did it.
             return
-        # A writer that began before this will conflict with the rewrite, so no file that it left will ever be used.
+        # Files older than this are safe to delete: any writer that made one will conflict with the rewrite.
         started = f"to_timestamp({time.time()})"
         ledger.write(lambda: _rewrite_tables(ledger))
         rewrite = ledger.value("from ducklake_last_committed_snapshot('ledger')")

@@ -1,5 +1,5 @@
 -- Question: what depends on a node?
--- The defaults stand for null, which DuckLake refuses as one.
+-- DuckLake refuses a null default, so -1 and '' mean that the argument was not given.
 create macro main.downstream(node, max_depth := -1, invocation := '') as table
 select * from _ledger.walk(node, false, nullif(max_depth, -1), nullif(invocation, ''));
 

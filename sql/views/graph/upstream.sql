@@ -1,5 +1,5 @@
 -- Question: what does a node depend on?
--- The defaults stand for null, which DuckLake refuses as one.
+-- DuckLake refuses a null default, so -1 and '' mean that the argument was not given.
 create macro main.upstream(node, max_depth := -1, invocation := '') as table
 select * from _ledger.walk(node, true, nullif(max_depth, -1), nullif(invocation, ''));
 

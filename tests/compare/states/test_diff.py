@@ -46,7 +46,7 @@ def test_the_text_report(prod, tmp_path):
     branch = folder(tmp_path, staged, model("fresh"), USERS | {"tags": ["daily"]}, without=[UNIQUE])
 
     assert diff(prod, "prod", branch).splitlines() == [
-        "From dbt build of 2026-03-03 00:00 UTC in prod (2026-03-03)",
+        "From what prod has built, up to dbt build of 2026-03-04 00:00 UTC in prod (2026-03-04)",
         f"To   {branch}",
         "",
         "4 changes",

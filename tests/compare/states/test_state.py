@@ -23,10 +23,26 @@ def state(history, *args):
     return dbt_ledger("state", "--db", history.db, "--out", history.root / "state", *args)
 
 
-def chosen(history, *args):
+def written(history, *args):
     done = state(history, *args)
     assert done.returncode == 0, done.stderr
-    return json.loads((history.root / "state" / "manifest.json").read_text())["metadata"]["invocation_id"]
+    return json.loads((history.root / "state" / "manifest.json").read_text())
+
+
+def chosen(history, *args):
+    return written(history, *args)["metadata"]["invocation_id"]
+
+
+def written_nodes(history):
+    return written(history)["nodes"]
+
+
+def code(history):
+    return {node["name"]: node["raw_code"] for node in written_nodes(history).values()}
+
+
+def doubted(history):
+    return {name for name, text in code(history).items() if "{# dbt-ledger:" in text}
 
 
 @pytest.fixture
@@ -35,82 +51,69 @@ def history(history):
     return history
 
 
-def test_runs_that_leave_an_edit_unbuilt_are_passed_over(history):
+def test_each_node_is_as_it_was_last_built(history):
+    new_users = model("users", sql="select 3 as id")
     history.add("2026-03-01", results=green(ORDERS, USERS, PLANS))
-    history.nodes = [EDITED, USERS, PLANS]
-    history.add("2026-03-02", results=[(EDITED, "error"), *green(USERS, PLANS)])
-    history.add("2026-03-03", results=green(PLANS), command="seed")
-    history.add("2026-03-04", results=green(USERS), command="run")
+    history.nodes = [EDITED, new_users, PLANS]
+    history.add("2026-03-02", results=green(new_users))
     history.add("2026-03-05", results=green(EDITED), args={"empty": True})
     history.add("2026-03-06", results=green(EDITED, USERS), command="generate")
 
-    assert chosen(history) == "2026-03-01"
-    assert "2026-03-04) has definitions that were never built: model.shop.orders" in state(history).stderr
+    assert code(history) == {"orders": "select 1 as id", "users": "select 3 as id", "plans": ""}
     assert chosen(history, "--latest") == "2026-03-06"
     assert chosen(history, "--invocation", "2026-03-02") == "2026-03-02"
 
 
-def test_an_edit_built_by_one_job_makes_a_later_partial_job_good(history):
+def test_a_node_keeps_the_relation_that_it_built(history):
     history.add("2026-03-01", results=green(ORDERS, USERS, PLANS))
-    history.add("2026-03-02", nodes=[EDITED, USERS, PLANS], results=[*green(EDITED), (USERS, "error")])
-    described = EDITED | {"description": "No reason to rebuild."}
-    history.add("2026-03-03", nodes=[described, USERS, PLANS], results=green(PLANS), command="seed")
+    history.add("2026-03-02", nodes=[ORDERS | {"alias": "renamed"}, USERS, PLANS], results=green(USERS))
 
-    assert chosen(history) == "2026-03-03"
+    assert written_nodes(history)["model.shop.orders"]["alias"] == "orders"
 
 
-def test_retries_count(history):
+def test_an_edit_that_failed_to_build_is_modified_until_a_retry_builds_it(history):
     history.add("2026-03-01", results=green(ORDERS, USERS, PLANS))
     history.nodes = [EDITED, USERS, PLANS]
-    history.add("2026-03-02", results=[*green(EDITED, PLANS), (USERS, "error")])
-    history.add("2026-03-02T00:10", results=green(USERS), args=RETRY)
-    history.add("2026-03-03", results=[(EDITED, "error"), (USERS, "error")])
-    history.add("2026-03-03T00:10", results=[*green(EDITED), (USERS, "error")], args=RETRY)
+    history.add("2026-03-02", results=[(EDITED, "error"), (USERS, "error"), *green(PLANS)])
 
-    assert chosen(history) == "2026-03-02T00:10"
+    assert doubted(history) == {"orders"}
+    assert "CI will build model.shop.orders" in state(history).stderr
+
+    history.add("2026-03-02T00:10", results=[*green(EDITED), (USERS, "error")], args=RETRY)
+
+    assert code(history) == {"orders": "select 2 as id", "users": "select 1 as id", "plans": ""}
 
 
-@pytest.mark.parametrize("edited", ["macro", "ephemeral parent", "new model", "seed"])
-def test_what_else_must_have_been_built(history, edited):
+@pytest.mark.parametrize("edited", ["macro", "ephemeral parent"])
+def test_a_node_is_modified_until_it_is_built_with_the_code_inside_it(history, edited):
     def project(edit):
         cents = macro("cents", "/ 10" if edit == "macro" else "/ 100")
         base = model("base", materialized="ephemeral", sql=f"select {int(edit == 'ephemeral parent')}")
-        orders = model("orders", parents=[base], macros=[cents["unique_id"]])
-        plans = seed("plans", checksum={"checksum": str(edit == "seed")})
-        return [cents, base, orders, USERS, plans, *([model("new")] if edit == "new model" else [])]
+        return [cents, base, model("orders", parents=[base], macros=[cents["unique_id"]]), USERS]
 
-    history.add("2026-03-01", nodes=project(None), results=green(ORDERS, USERS, PLANS))
-    history.add("2026-03-02", nodes=project(None), results=green(USERS))
+    history.add("2026-03-01", nodes=project(None), results=green(ORDERS, USERS))
     history.add("2026-03-03", nodes=project(edited), results=green(USERS))
-    history.add("2026-03-04", nodes=project(edited), results=green(USERS))
-    assert chosen(history) == "2026-03-02"
+    assert doubted(history) == {"orders"}
 
-    history.add("2026-03-05", nodes=project(edited), results=green(ORDERS, PLANS, model("new")))
-    history.add("2026-03-06", nodes=project(edited), results=green(USERS))
-    assert chosen(history) == "2026-03-06"
+    history.add("2026-03-05", nodes=project(edited), results=green(ORDERS))
+    assert doubted(history) == set()
 
 
-def test_a_first_state_needs_most_models_built_and_none_broken(history):
-    manual = model("manual")
-    history.nodes = [ORDERS, USERS, manual, PLANS]
-    history.add("2026-03-01", results=green(PLANS), command="seed")
-    refused = state(history)
-    assert (refused.returncode, "too little had been built" in refused.stderr) == (1, True)
+def test_a_node_that_was_never_built_is_left_out_and_with_none_there_is_no_state(history):
+    history.add("2026-03-01", results=[(ORDERS, "error")])
+    assert state(history).returncode == 1
     assert not (history.root / "state").exists()
 
-    history.add("2026-03-02", results=green(ORDERS, USERS))
-    history.add("2026-03-03", results=[(manual, "error")])
-    history.add("2026-03-04", results=green(ORDERS, USERS))
-    assert chosen(history) == "2026-03-02"
-    assert "has never run model.shop.manual" in state(history).stderr
+    history.add("2026-03-02", results=green(USERS))
+    assert code(history) == {"users": "select 1 as id"}
 
 
-def test_a_build_whose_manifest_was_overwritten_proves_nothing(history):
+def test_a_build_whose_manifest_was_overwritten_proves_nothing_of_an_edit(history):
     history.add("2026-03-01", results=green(ORDERS, USERS, PLANS))
     history.add("2026-03-02", nodes=None, results=green(ORDERS, USERS, PLANS))
     history.add("2026-03-03", nodes=[EDITED, USERS, PLANS], results=green(PLANS), command="seed")
 
-    assert chosen(history) == "2026-03-01"
+    assert doubted(history) == {"orders"}
     assert "has no manifest of dbt build of 2026-03-02" in state(history, "--invocation", "2026-03-02").stderr
 
 
@@ -134,9 +137,9 @@ def test_masked_nodes_and_the_callers_of_masked_macros_are_named(history):
     named = state(history, "--latest").stderr.split("modified:")[1].split()
 
     assert named == ["macro.shop.connect", "model.shop.orders", "model.shop.users"]
-    written = (history.root / "state" / "manifest.json").read_text()
-    assert "hunter2" not in written
-    assert "from the environment" not in written
+    text = (history.root / "state" / "manifest.json").read_text()
+    assert "hunter2" not in text
+    assert "from the environment" not in text
 
 
 def test_an_unusable_out_folder_is_refused(history):
@@ -167,8 +170,8 @@ def test_every_real_manifest_comes_back_whole(corpus, corpus_db, tmp_path):
         [(invocation_id,)] = stored
         done = dbt_ledger("state", "--db", corpus_db, "--invocation", invocation_id, "--out", tmp_path)
         assert done.returncode == 0, done.stderr
-        written = json.loads((tmp_path / "manifest.json").read_text())
+        ours = json.loads((tmp_path / "manifest.json").read_text())
         for section in ENTRY_SECTIONS:
-            assert list(written.get(section, {})) == list(original.get(section) or {}), path
+            assert list(ours.get(section, {})) == list(original.get(section) or {}), path
             for key, entry in (original.get(section) or {}).items():
-                assert key in done.stderr or lasting(written[section][key]) == lasting(entry), path
+                assert key in done.stderr or lasting(ours[section][key]) == lasting(entry), path

@@ -1,6 +1,9 @@
 """What a run becomes in the ledger."""
 
+import pytest
+
 from support.answers import stored_text
+from support.command import dbt_ledger
 from support.history import invocation, rows
 from support.manual import command_lines
 from support.nodes import generic_test, model
@@ -127,3 +130,22 @@ def test_the_manuals_example(account, pull, db):
     pull(*options)
 
     assert rows(db, "select platform_run_id from invocations") == [("5",)]
+
+
+@pytest.mark.parametrize(
+    "last_steps",
+    [
+        [Step("dbt run-operation grant_all", status=ERROR)],
+        [Step("dbt source freshness", status=ERROR), Step("dbt snapshot", status=CANCELLED)],
+    ],
+    ids=["operation", "killed after freshness"],
+)
+def test_a_run_that_the_platform_calls_failed_fails_check_until_its_job_succeeds(account, pull, db, last_steps):
+    account.add(1, "2026-03-01", build("2026-03-01"), *last_steps, status=ERROR)
+    pull()
+    assert dbt_ledger("check", "--db", db).returncode == 1
+    assert rows(db, "select job, final_outcome from job_runs") == [("platform job 41", "failure")]
+
+    account.add(2, "2026-03-02", build("2026-03-02"), *(Step(step.command) for step in last_steps))
+    pull()
+    assert dbt_ledger("check", "--db", db).returncode == 0

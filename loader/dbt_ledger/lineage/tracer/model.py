@@ -92,7 +92,7 @@ def _edge_order(edge: Edge) -> tuple[str, ...]:
 
 
 def _output_columns(result: Relation, model: Table, scope: Scope) -> tuple[list[Field], bool, set[Input]]:
-    """Name the result's columns as the catalog or the YAML does. Also: whether that is all, and what went wrong."""
+    """Return the columns as the catalog or YAML names them, whether they are complete, and the untraced inputs."""
     recorded = Relation(tuple(Field(name) for name in model.columns))
     is_aligned = model.is_complete and not result.is_open and len(model.columns) == len(result.columns)
     columns: dict[str, Field] = {}

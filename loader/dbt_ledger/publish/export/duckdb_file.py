@@ -22,7 +22,7 @@ def write(open_snapshot: OpenSnapshot, destination: Path) -> Exported:
             row_counts = _fill(fresh, snapshot)
         except (duckdb.IOException, duckdb.TransactionException, duckdb.FatalException) as error:
             raise LedgerError(f"{destination} cannot be written: {str(error).splitlines()[0]}") from error
-        # Again, because filling takes a while and the old file is about to go.
+        # Check again: the user may have added to the old file while the new one was being filled.
         _check_replaceable(path, fresh.parent)
     return Exported(str(destination), row_counts)
 

@@ -22,7 +22,7 @@ _DEFAULT_SETTINGS: dict[str, Any] = {"connect_timeout": 15, "application_name": 
 # With an unescaped @, / or ? in a password, part of it would be taken for the host, and printed as one.
 _UNAMBIGUOUS_URL = re.compile(r"\w+://([^@/?]*@)?[^@]*")
 _TYPES = {"double": "double precision", "timestamp": "timestamp without time zone"}
-# A table is ours if it has a constraint of this name and its own. A user's copy under another name is not.
+# Our tables have a constraint named with this and the table's name, so a user's renamed copy is not taken for ours.
 _MARK = "dbt-ledger wrote "
 _CHUNK_BYTES = 1 << 20
 

@@ -12,7 +12,7 @@ from dbt_ledger.store.connection import open_for_reading
 from dbt_ledger.store.ledger import Ledger
 
 CONTENTS = "exported_tables"
-# The record repeats every node for every invocation. The marts carry what a dashboard needs of it.
+# The views of the record (`nodes`, `runs` and the like) are huge, and the marts hold what dashboards need.
 _SUBJECTS_LEFT_OUT = ["record", "help"]
 _MOST_DAYS = 100_000
 _PLAIN_TYPES = {

@@ -29,7 +29,7 @@ def gather(ask: Ask, place: Place, summary: Summary) -> dict[str, Any]:
     first_day = max(invocations[0]["day"], last_day - day_count + 1)
     since = _date(first_day)
 
-    sources = ask("sources")
+    sources = _judged(ask("sources"), summary, place)
     standings |= {source["unique_id"]: source for source in sources}
     concerns = concerns_by_node(summary, place)
     nodes: list[Record] = [
@@ -69,6 +69,17 @@ def gather(ask: Ask, place: Place, summary: Summary) -> dict[str, Any]:
             "and the coverage of installed packages.",
         ],
     }
+
+
+def _judged(sources: list[Record], summary: Summary, place: Place) -> list[Record]:
+    """Give each source the severity of its problem, worst first."""
+    severities = {
+        concern.unique_id: concern.severity
+        for concern in summary.concerns
+        if concern.place == place and concern.kind in ("stale", "unchecked")
+    }
+    judged = [source | {"outcome": severities.get(source["unique_id"], source["outcome"])} for source in sources]
+    return sorted(judged, key=lambda source: (source["outcome"] != "failure", source["outcome"] != "warning"))
 
 
 def _date(day: int) -> date:

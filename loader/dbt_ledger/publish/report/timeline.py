@@ -34,7 +34,7 @@ def draw_run(ask: Ask, run: Record, names: Mapping[str, str]) -> Record:
 
 
 def _merged(steps: list[Record]) -> list[Record]:
-    """Join short neighbours that ended alike. The critical path keeps its bars, as does trouble unless it is rife."""
+    """Join short neighbours that ended alike, but not the critical path, nor failures and warnings while few."""
     threads = {step["thread"] for step in steps}
     shortest = max(step["end"] for step in steps) * len(threads) / MOST_BARS
     trouble = ("failure", "warning")

@@ -41,7 +41,7 @@ def _project_sharing(
     projects_with: dict[str, set[str]],
     stated: dict[str, list[Invocation]],
 ) -> str | None:
-    # Sharing an installed package proves nothing: a project must have every package that the file names, or be one.
+    # Many projects install the same package. A candidate has all the file's packages, or is named like one of them.
     candidates = set.intersection(*(projects_with[package] for package in packages)) or stated.keys() & packages
     nearest = [next(nearest_first(stated[project], invocation.started_at)) for project in candidates]
     best = min(

@@ -3,11 +3,7 @@ select
     unique_id,
     concat_ws('.', source_name, name) as name,
     status,
-    case
-        when status in ('error', 'runtime error') then 'failure'
-        when status = 'warn' then 'warning'
-        when status = 'pass' then 'success'
-    end as outcome,
+    case when status = 'pass' then 'success' end as outcome,
     last_status,
     epoch_us(last_checked_at) // 1000 as checked_at,
     age_seconds,
@@ -15,4 +11,4 @@ select
     error_after_seconds
 from main.source_status
 where project = $project and environment = $environment and place = $place
-order by list_position(['error', 'runtime error', 'warn', 'not checked'], status) nulls last, age_seconds desc, unique_id
+order by status is distinct from 'not checked', age_seconds desc, unique_id

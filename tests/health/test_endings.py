@@ -1,0 +1,87 @@
+"""A problem ends only on evidence."""
+
+import pytest
+
+from dbt_ledger import load
+from support.history import invocation, write_folder
+from support.nodes import generic_test, model
+from support.verdict import green, problems
+
+ORDERS, USERS = model("orders", sql="select 'orders'"), model("users")
+UNIQUE = generic_test("unique", ORDERS, "id")
+HOOK = "operation.shop.shop-on-run-end-0"
+NOW = "2026-03-03 12:00"
+
+
+@pytest.fixture
+def history(history):
+    history.nodes = [ORDERS, USERS, UNIQUE]
+    return history
+
+
+@pytest.mark.parametrize(("command", "stands"), [("compile", True), ("generate", True), ("run", False)])
+def test_only_an_execution_shows_that_a_failing_node_is_gone(history, command, stands):
+    history.add("2026-03-02", results=[(ORDERS, "error"), (UNIQUE, "skipped"), (USERS, "success")])
+    history.add("2026-03-03", nodes=[USERS], results=green(USERS), command=command)
+
+    assert problems(history, NOW) == [("failed", "orders")] * stands
+
+
+def test_a_renamed_model_keeps_its_problem_and_its_streak(history):
+    renamed = model("purchases", sql="select 'orders'")
+    history.add("2026-03-01", nodes=[ORDERS, USERS], results=[(ORDERS, "error"), *green(USERS)])
+    [(problem_id,)] = problems(history, NOW, "problem_id")
+
+    history.add("2026-03-02", nodes=[renamed, USERS], results=green(USERS))
+    assert problems(history, NOW, "problem_id, name") == [(problem_id, "purchases")]
+
+    history.add("2026-03-03", nodes=[renamed, USERS], results=[(renamed, "error")])
+    assert problems(history, NOW, "problem_id, consecutive_failures") == [(problem_id, 2)]
+
+
+def test_a_run_cut_short_stands_until_its_nodes_have_run(history):
+    history.add("2026-03-02", results=green(USERS), args={"select": []})
+    history.add("2026-03-02 01:00", results=[], args={"invocation_command": "dbt retry"})
+    history.add("2026-03-02 02:00", results=green(ORDERS))
+    assert problems(history, NOW, "kind, blocked_unique_ids") == [("cut_short", [UNIQUE["unique_id"]])]
+
+    history.add("2026-03-02 03:00", results=green(UNIQUE))
+    assert problems(history, NOW) == []
+
+
+@pytest.mark.parametrize("selection", ["state:modified+", "result:error+", "source_status:fresher+"])
+def test_a_selection_by_state_is_never_called_cut_short(history, selection):
+    history.add("2026-03-02", results=green(USERS), args={"select": [selection]})
+
+    assert problems(history, NOW) == []
+
+
+def test_a_failed_hook_must_pass_in_a_run_of_the_same_nodes(history):
+    everything = green(ORDERS, USERS, UNIQUE)
+    history.add("2026-03-02", results=[*everything, (HOOK, "error")])
+    history.add("2026-03-02 05:00", results=[*green(USERS), (HOOK, "success")])
+    assert problems(history, NOW, "kind, unique_id") == [("failed", HOOK)]
+
+    history.add("2026-03-03", results=[*everything, (HOOK, "success")])
+    assert problems(history, NOW) == []
+
+
+@pytest.mark.parametrize(("runs", "stands"), [(1, False), (2, True)])
+def test_a_failed_operation_lapses_only_if_it_was_run_once(history, runs, stands):
+    for day in range(1, runs + 1):
+        history.add(f"2026-03-0{day}", results={"macro.shop.grant": "error"}, command="run-operation")
+    history.add("2026-03-03", results=green(ORDERS, USERS, UNIQUE))
+    assert problems(history, NOW) == [("failed", "grant")]
+
+    history.add("2026-03-12", results=green(ORDERS, USERS, UNIQUE))
+    assert problems(history, "2026-03-12") == [("failed", "grant")] * stands
+
+
+def test_commands_that_share_a_run_id_are_one_job_run_however_far_apart(history, tmp_path):
+    for number, (node, status) in enumerate([(ORDERS, "error"), (USERS, "success")]):
+        artifacts = invocation(f"2026-03-02 0{2 * number}:00", nodes=history.nodes, results=[(node, status)])
+        load(write_folder(tmp_path / f"task-{number}", artifacts), db=history.db, job="nightly", run_id="7")
+
+    assert history.rows("select job, run_id, invocation_count, final_outcome from job_runs") == [
+        ("nightly", "7", 2, "failure")
+    ]

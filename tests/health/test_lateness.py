@@ -1,0 +1,95 @@
+"""Evidence ages. 2026-03-02 is a Monday."""
+
+import pytest
+
+from support.command import dbt_ledger
+from support.nodes import exposure, generic_test, model, source
+from support.verdict import check, every, green, problems
+
+RAW = source("orders", error_after_hours=24)
+ORDERS = model("orders", parents=[RAW])
+REVENUE = model("revenue", parents=[ORDERS])
+UNIQUE = generic_test("unique", REVENUE, "id")
+NIGHTS = every("2026-03-02 02:00", 9, days=1)
+
+
+@pytest.fixture
+def history(history):
+    history.nodes = [RAW, ORDERS, REVENUE, UNIQUE, exposure("sales", REVENUE)]
+    return history
+
+
+def add_nights(history, nights=NIGHTS, **given):
+    for night in nights:
+        history.add(night, results=green(ORDERS, REVENUE, UNIQUE), **given)
+
+
+def test_a_dead_nightly_is_one_entry_with_its_victims_while_another_job_goes_on(history):
+    add_nights(history)
+    for noon in every("2026-03-10 12:00", 3, days=1):
+        history.add(noon, results=green(ORDERS))
+
+    assert problems(history, "2026-03-11 13:00") == []
+    assert problems(history, "2026-03-12 13:00", "kind, job, blocked_nodes, exposure_unique_ids") == [
+        ("late", "dbt build", 2, ["exposure.shop.sales"])
+    ]
+    said = dbt_ledger("status", "--db", history.db, "--now", "2026-03-12T13:00").stdout
+    assert "Worst job: dbt build is late" in said
+    assert "succeeded" not in said
+    assert history.rows("select day(last_started_at), last_outcome, day(due_at) from jobs where job = 'dbt build'") == [
+        (10, "success", 11)
+    ]
+    assert history.rows(
+        "select name, day(last_refreshed_at), day(oldest_input_at) from refresh_status order by name"
+    ) == [("orders", 12, None), ("revenue", 10, 12), ("sales", 10, 10)]
+
+
+def test_lateness_is_only_a_warning_beside_production(history):
+    add_nights(history, label="staging", schema="staging")
+    history.add("2026-03-20", results=green(ORDERS, REVENUE, UNIQUE), label="prod")
+
+    assert history.rows("select environment, kind, severity from problems_at('2026-03-20 01:00')") == [
+        ("staging", "late", "warning")
+    ]
+    assert check(history, "2026-03-20T01:00", "--env", "staging") == 0
+    assert check(history, "2026-03-20T01:00", "--env", "staging", "--max-age", "99w") == 1
+
+
+def test_reused_is_on_time_and_a_run_of_no_node_is_not(history):
+    add_nights(history)
+    history.add("2026-03-11 02:00", results=[(node, "reused") for node in (ORDERS, REVENUE, UNIQUE)])
+    assert problems(history, "2026-03-12 01:00") == []
+
+    history.add("2026-03-12 02:00", results=[])
+    assert problems(history, "2026-03-13 01:00") == [("late", "dbt build")]
+
+
+def test_what_a_failure_blocks_is_not_also_late(history):
+    add_nights(history)
+    history.add("2026-03-11 02:00", results=[(ORDERS, "error"), (REVENUE, "skipped"), (UNIQUE, "skipped")])
+
+    assert problems(history, "2026-03-20") == [("failed", "orders")]
+
+
+def test_runs_that_select_by_state_teach_no_rhythm(history):
+    add_nights(history, args={"select": ["state:modified+"]})
+
+    assert history.rows("select kind, severity from problems_at('2026-04-01')") == [("old", "warning")]
+
+
+def test_a_reworded_selection_and_a_backfill_stay_quiet(history):
+    add_nights(history, NIGHTS[:5], args={"select": ["orders+"]})
+    add_nights(history, NIGHTS[5:], args={"select": ["+revenue"]})
+    for moment in every("2026-03-04 10:00", 5, minutes=20):
+        history.add(moment, results=green(ORDERS), args={"vars": {"month": moment}})
+
+    assert history.rows("from problems_at('2026-03-11 03:00')") == []
+
+
+def test_rules_that_are_never_checked_stay_quiet_but_checks_that_stop_do_not(history):
+    add_nights(history, every("2026-03-02 02:00", 12, days=1))
+    assert history.rows("from problems_at('2026-03-13 03:00')") == []
+
+    for night in every("2026-03-02 01:00", 9, days=1):
+        history.add(night, freshness=[(RAW, "pass")])
+    assert problems(history, "2026-03-13 03:00") == [("stale", "orders")]

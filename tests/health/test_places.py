@@ -1,0 +1,84 @@
+"""One environment can build in several places."""
+
+import pytest
+
+from support.command import dbt_ledger
+from support.nodes import model
+from support.verdict import check, every, green, problems
+
+ORDERS, USERS = model("orders"), model("users")
+RED, GREEN = [(ORDERS, "error"), (USERS, "success")], green(ORDERS, USERS)
+
+
+@pytest.fixture
+def history(history):
+    history.nodes = [ORDERS, USERS]
+    return history
+
+
+def add(history, on, schema, results=GREEN, **given):
+    history.add(on, schema=schema, results=results, label="prod", **given)
+
+
+def test_a_tenant_that_fails_every_night_is_not_mended_by_the_next(history):
+    for day in (2, 3, 4):
+        add(history, f"2026-03-0{day} 02:00", "acme", RED)
+        add(history, f"2026-03-0{day} 02:10", "zenith")
+
+    assert problems(history, "2026-03-04 03:00", "environment, place, consecutive_failures") == [("prod", "wh.acme", 3)]
+    assert [check(history, "2026-03-04T03:00", *place) for place in ([], ["--place", "zenith"])] == [1, 0]
+    assert "(2 places): 1 failure" in dbt_ledger("status", "--db", history.db, "--now", "2026-03-04T03:00").stdout
+    assert history.rows("select place from places where is_default") == [("wh.zenith",)]
+
+
+def test_a_schema_that_moved_is_never_late_and_its_failures_stand_three_days(history):
+    nights = every("2026-03-02 02:00", 14, days=1)
+    for night in nights[:9]:
+        add(history, night, "old", RED)
+    for night in nights[9:11]:
+        add(history, night, "new")
+    assert problems(history, nights[10], "place, kind") == [("wh.old", "failed")]
+
+    for night in nights[11:] + every("2026-03-16 02:00", 1):
+        add(history, night, "new")
+    assert history.rows("from problems_at('2026-03-16 03:00')") == []
+    assert history.rows("select place, state from places") == [("wh.new", "live"), ("wh.old", "superseded")]
+
+
+def test_a_place_with_no_rhythm_lapses_after_seven_idle_days(history):
+    add(history, "2026-03-01", "main")
+    add(history, "2026-03-02", "experiment", RED)
+    add(history, "2026-03-08", "main")
+    assert check(history, "2026-03-08") == 1
+
+    add(history, "2026-03-10", "main")
+    assert check(history, "2026-03-10") == 0
+
+
+def test_a_red_pull_request_labelled_prod_goes_to_prod_ci(history):
+    add(history, "2026-03-02", "main")
+    add(history, "2026-03-02 10:00", "pr_7", RED, args={"defer": True})
+
+    assert problems(history, "2026-03-02 11:00", "environment") == [("prod-ci",)]
+    assert check(history, "2026-03-02T11:00") == 0
+
+
+def test_blue_and_green_can_be_declared_one_place(history):
+    for day, (schema, results) in enumerate([("green", GREEN), ("blue", RED), ("green", GREEN)], start=2):
+        add(history, f"2026-03-0{day}", schema, results)
+
+    for option, code in (("--one-place", 0), ("--separate-places", 1)):
+        assert dbt_ledger("label", "prod", option, "--db", history.db).returncode == 0
+        assert check(history, "2026-03-04T01:00") == code
+
+
+def test_with_no_production_every_environment_is_judged_and_the_variable_names_one(history, monkeypatch):
+    history.add("2026-03-02", results=RED, label="live", schema="live")
+    for day in (3, 4):
+        history.add(f"2026-03-0{day}", results=GREEN, label="ci", schema="ci")
+
+    judged = dbt_ledger("check", "--db", history.db)
+    assert (judged.returncode, "dbt-ledger label prod --env NAME" in judged.stderr) == (1, True)
+
+    monkeypatch.setenv("DBT_LEDGER_ENV", "ci")
+    assert check(history, "2026-03-04") == 0

@@ -1,0 +1,130 @@
+"""Every reader shows the rows of `problems`, and decides nothing."""
+
+import json
+import sys
+from importlib.resources import files
+
+import duckdb
+import pytest
+import yaml
+
+from dbt_ledger.ingest.demo import LAST_MORNING
+from support.command import dbt_ledger
+from support.nodes import exposure, generic_test, macro, model, source
+from support.verdict import check, green
+
+RAW = source("orders", error_after_hours=24)
+ORDERS = model("orders", parents=[RAW], meta={"owner": "Sales"})
+MART = model("mart", parents=[ORDERS], meta={"owner": "Finance"})
+UNIQUE = generic_test("unique", ORDERS, "id")
+DATASETS = yaml.safe_load(files("dbt_ledger.publish.export.superset").joinpath("dashboard.yml").read_text())["datasets"]
+
+
+@pytest.fixture
+def history(history):
+    history.nodes = [RAW, ORDERS, MART, UNIQUE, exposure("sales", MART)]
+    return history
+
+
+def status(db, *options):
+    return json.loads(dbt_ledger("status", "--db", db, "--format", "json", *options).stdout)["concerns"]
+
+
+def dashboard(db, folder, environment):
+    """The numbers at its top that are not zero, and the lines of "What is wrong now"."""
+    assert dbt_ledger("export", folder / "bi.duckdb", "--db", db).returncode == 0
+    with duckdb.connect(folder / "bi.duckdb", read_only=True) as export:
+
+        def ask(what, dataset, order=""):
+            return export.sql(
+                f"select {what} from ({DATASETS[dataset]['sql']}) where environment = '{environment}' {order}"
+            )
+
+        tiles = {name: sql for name, sql in DATASETS["environments"]["metrics"].items() if sql.startswith("count")}
+        numbers = {name: number for name, sql in tiles.items() if (number := ask(sql, "environments").fetchall()[0][0])}
+        return numbers, [line for (line,) in ask("problem", "problems", "order by urgency, rank").fetchall()]
+
+
+def test_a_parse_error_shows_on_the_dashboard_with_the_exposures_that_it_left(history, tmp_path, monkeypatch, clock):
+    history.add("2026-03-01", results=green(ORDERS, MART, UNIQUE), label="prod")
+    monkeypatch.chdir(tmp_path)
+    dies = [sys.executable, "-c", "raise SystemExit(2)", "build"]
+    assert dbt_ledger("run", "--db", history.db, "--env", "prod", "--", *dies).returncode == 2
+    clock("2026-03-01T12:00")
+
+    [died] = status(history.db)
+    assert dashboard(history.db, tmp_path, "prod") == ({"Failed or late jobs": 1}, [died["summary"]])
+    assert history.rows("select name, status from exposure_status") == [("sales", "died")]
+
+
+@pytest.mark.parametrize(
+    ("environment", "numbers"), [("prod", {"Failing tests": 1, "Stale sources": 1, "Regressions": 1}), ("dev", {})]
+)
+def test_the_dashboard_lists_what_status_does_for_the_demo(demo_db, tmp_path, clock, environment, numbers):
+    clock(LAST_MORNING)
+
+    said = [concern["summary"] for concern in status(demo_db, "--env", environment)]
+
+    assert dashboard(demo_db, tmp_path, environment) == (numbers, said)
+
+
+@pytest.mark.parametrize(("verdict", "last_night"), [("error", "2026-03-01 02:00"), ("pass", "2026-03-09 02:00")])
+def test_a_source_that_is_stale_or_long_unchecked_is_a_failure_to_every_reader(history, clock, verdict, last_night):
+    history.add("2026-03-01", freshness=[(RAW, verdict)])
+    history.add(last_night, results=green(ORDERS, MART, UNIQUE))
+    clock(last_night)
+
+    assert [(concern["kind"], concern["severity"]) for concern in status(history.db)] == [("stale", "failure")]
+    assert check(history, last_night) == check(history, last_night, "--source-errors") == 1
+    assert history.rows("select problem, name from root_causes") == [("stale", "orders")]
+    assert history.rows("select name, cause_name from exposure_status") == [("sales", "orders")]
+
+
+def test_a_streak_is_the_same_everywhere(history):
+    for day, verdict in enumerate(["pass", "fail", "fail", "warn", "fail"], start=1):
+        history.add(f"2026-03-0{day}", results=[(UNIQUE, verdict)])
+
+    for view in ("failing_tests", "node_status", "root_causes", "problems"):
+        assert history.rows(f"select consecutive_failures from {view} where name = 'unique_orders_id'") == [(4,)], view
+
+
+def test_a_removed_model_keeps_its_owner_everywhere(history):
+    history.add("2026-03-01", results=[(ORDERS, "error"), (MART, "skipped"), (UNIQUE, "skipped")])
+    history.add("2026-03-02", nodes=[RAW, ORDERS], results=green(ORDERS))
+
+    for view in ("bi.dim_nodes", "skip_causes"):
+        assert history.rows(f"select owner from {view} where name = 'mart'") == [("Finance",)], view
+
+
+@pytest.mark.parametrize(
+    ("before", "after", "changed"),
+    [
+        (RAW, RAW | {"identifier": "orders_v2"}, RAW),
+        (macro("materialization_table_default", "a"), macro("materialization_table_default", "b"), ORDERS),
+        (macro("generate_schema_name", "a"), macro("generate_schema_name", "b"), ORDERS),
+    ],
+    ids=["identifier", "materialization", "schema name"],
+)
+def test_diff_and_node_changes_see_the_same_edits(history, before, after, changed):
+    for day, edited in ((1, before), (2, after)):
+        history.add(f"2026-03-0{day}", nodes=[RAW, ORDERS, edited], results=green(ORDERS))
+
+    diff = json.loads(dbt_ledger("diff", "2026-03-01", "2026-03-02", "--db", history.db, "--format", "json").stdout)
+
+    assert after["unique_id"] in [change["unique_id"] for change in diff["changes"]]
+    assert history.rows("select unique_id from node_changes") == [(changed["unique_id"],)]
+
+
+def test_result_selectors_read_standing_verdicts(history):
+    history.add("2026-03-01", results=[(ORDERS, "success"), (MART, "error")])
+    history.add("2026-03-02", results=green(ORDERS))
+
+    assert dbt_ledger("ls", "-s", "result:error", "--db", history.db).stdout.split() == [MART["unique_id"]]
+
+
+def test_a_table_was_built_when_it_was_ready(history):
+    history.add("2026-03-01 23:00", results=[(ORDERS, ("success", 7198))])
+
+    for column, view in (("last_built_at", "node_status"), ("last_refreshed_at", "refresh_status")):
+        assert history.rows(f"select {column}::varchar from {view} where name = 'orders'") == [("2026-03-02 01:00:00",)]
+    assert history.rows("select built_at::varchar from bi.fct_model_builds") == [("2026-03-02 01:00:00",)]
