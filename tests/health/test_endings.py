@@ -59,6 +59,7 @@ def test_a_selection_by_state_is_never_called_cut_short(history, selection):
 def test_a_failed_hook_must_pass_in_a_run_of_the_same_nodes(history):
     everything = green(ORDERS, USERS, UNIQUE)
     history.add("2026-03-02", results=[*everything, (HOOK, "error")])
+    history.add("2026-03-02 00:10", results=[], args={"invocation_command": "dbt retry"})
     history.add("2026-03-02 05:00", results=[*green(USERS), (HOOK, "success")])
     assert problems(history, NOW, "kind, unique_id") == [("failed", HOOK)]
 

@@ -93,3 +93,13 @@ def test_rules_that_are_never_checked_stay_quiet_but_checks_that_stop_do_not(his
     for night in every("2026-03-02 01:00", 9, days=1):
         history.add(night, freshness=[(RAW, "pass")])
     assert problems(history, "2026-03-13 03:00") == [("stale", "orders")]
+
+
+def test_a_dead_frequent_job_is_late_for_a_week_though_a_nightly_builds_its_tables(history):
+    add_nights(history, every("2026-03-02 02:00", 12, days=1))
+    for moment in every("2026-03-02 05:00", 32, hours=6):
+        history.add(moment, results=green(ORDERS))
+    assert problems(history, "2026-03-13 16:00") == [("late", "dbt build --select orders")]
+
+    add_nights(history, every("2026-03-14 02:00", 5, days=1))
+    assert problems(history, "2026-03-18 16:00") == []

@@ -142,7 +142,9 @@ class Truth:
             if run.command.verb not in (*EXECUTIONS, FRESHNESS):
                 work = set()
             work -= {result.node.key for result in run.results if result.status != "skipped"}
-            self._fail(run, step, "command", f"died of {run.died_of}", self._why_unseen(run), work)
+            has_no_work = run.command.verb in EXECUTIONS and not run.nodes
+            doubt = self._why_unseen(run) or (Doubt.COVERED_COMMAND if has_no_work else None)
+            self._fail(run, step, "command", f"died of {run.died_of}", doubt, work)
         for node, status, *_ in run.results:
             if node.kind in ("hook", "macro") and status == "error":
                 doubt = None if self.is_wrapped or RESULTS in run.files else Doubt.NOT_IN_SOURCES

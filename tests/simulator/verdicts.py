@@ -20,7 +20,7 @@ class Doubt(StrEnum):
     BEHIND = "a job is more than a little behind, but not clearly overdue"
     SHORT_HISTORY = "too little history to know a rhythm"
     COVERED_JOB = "a job has stopped, but others have just done its work"
-    COVERED_COMMAND = "a dead command has not run again, but others have done its work"
+    COVERED_COMMAND = "a dead command has not run again, but none of its work is left undone"
     ONLY_A_VIEW = "a view was not rebuilt, which leaves no data stale"
     MOVED = "the schema moved, and the old one is in its days of grace"
 

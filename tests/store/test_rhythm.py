@@ -58,3 +58,19 @@ def test_a_job_that_stops_is_late_after_its_next_run_was_due(name, last, late):
 @pytest.mark.parametrize("minutes", [[0, 1440], [0, 20, 40, 60, 80], [0, 100, 1700, 9000]])
 def test_two_runs_a_backfill_and_runs_by_hand_have_no_rhythm(minutes):
     assert late_at([MONDAY + timedelta(minutes=minute) for minute in minutes]) is None
+
+
+def test_a_run_by_hand_in_the_only_weekend_seen_does_not_make_the_next_one_late():
+    assert late_at(sorted([*SCHEDULES["weekdays"][:10], datetime(2026, 3, 8, 13)])) == datetime(2026, 3, 17, 11)
+
+
+def test_two_missed_nights_on_different_weekdays_are_not_usual():
+    starts = [start for start in SCHEDULES["nightly"][:21] if start.day not in (5, 17)]
+
+    assert late_at(starts) == datetime(2026, 3, 23, 14)
+
+
+def test_a_slower_schedule_is_usual_once_its_gap_has_recurred():
+    nights = [datetime(2026, 3, day, 23) for day in (30, 31)]
+
+    assert late_at(SCHEDULES["hourly"] + nights) == datetime(2026, 4, 2, 1)

@@ -28,5 +28,7 @@ create table _ledger.commands (
     -- For any ending but complete: the nodes that must run again, as far as they are known.
     owed_node_ids integer[],
     -- It did not run those nodes at all.
-    has_left_nodes boolean
+    has_left_nodes boolean,
+    -- It is a retry that ran no node, and so no hook. It can end only the failure of another retry.
+    is_empty_retry boolean
 );

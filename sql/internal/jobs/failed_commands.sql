@@ -11,13 +11,19 @@ with failed as materialized (
 ),
 
 completions as materialized (
-    select place_id, unnest([request, typed_request]) as request, given_job, role is not distinct from 'retry' as is_retry, sequence
+    select place_id, unnest([request, typed_request]) as request, given_job, role is not distinct from 'retry' as is_retry, is_empty_retry,
+        sequence
     from _ledger.commands
     where ending = 'complete' and place_id in (select place_id from failed)
 ),
 
 last_completions as (
-    select place_id, request, max(sequence) filter (not is_retry) as whole_sequence, max(sequence) as any_sequence
+    select
+        place_id,
+        request,
+        max(sequence) filter (not is_retry) as whole_sequence,
+        max(sequence) filter (not is_empty_retry) as busy_sequence,
+        max(sequence) as any_sequence
     from completions
     group by place_id, request
 ),
@@ -28,7 +34,12 @@ not_rerun as materialized (
     from failed
     left join last_completions using (place_id, request)
     where failed.sequence > coalesce(
-        case when failed.has_left_nodes and failed.role <> 'retry' then whole_sequence else any_sequence end, 0
+        case
+            when failed.role = 'retry' and failed.ending <> 'failed' then any_sequence
+            when failed.has_left_nodes and failed.role <> 'retry' then whole_sequence
+            else busy_sequence
+        end,
+        0
     )
 ),
 

@@ -11,7 +11,8 @@ with steps as materialized (
         -- dbt's retry runs only what failed or was skipped, so it does not finish a command that stopped early.
         commands.ending <> 'complete' and not coalesce(
             bool_or(commands.ending = 'complete' and commands.role <> 'retry') over later_tries
-                or (bool_or(commands.ending = 'complete') over later_tries and (commands.role = 'retry' or not has_left_nodes)),
+                or (bool_or(commands.ending = 'complete') over later_tries and commands.role = 'retry' and commands.ending <> 'failed')
+                or (bool_or(commands.ending = 'complete' and not is_empty_retry) over later_tries and not has_left_nodes),
             false
         ) as is_unfinished,
         case

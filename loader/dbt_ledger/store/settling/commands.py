@@ -32,6 +32,7 @@ class _Row(NamedTuple):
     cause_node_id: int | None
     owed_node_ids: list[int] | None
     has_left_nodes: bool
+    is_empty_retry: bool
 
 
 class _Ending(NamedTuple):
@@ -173,4 +174,5 @@ class _Judge:
             cause_node_id=ending.cause_node_id,
             owed_node_ids=sorted(ending.owed) or None,
             has_left_nodes=ending.has_left_nodes,
+            is_empty_retry=command.role == "retry" and not self._results_of(invocation).tried,
         )

@@ -1,6 +1,7 @@
 """Learn from the times of past runs when the next one is due. Nothing here knows the ledger or the clock."""
 
 from bisect import bisect_left, bisect_right
+from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from datetime import datetime, time, timedelta
 from itertools import pairwise
@@ -22,25 +23,27 @@ class Rhythm(NamedTuple):
     late_at: datetime
 
 
-class _Gap(NamedTuple):
-    start: datetime
-    length: timedelta
-
-
 def learn_rhythm(starts: Sequence[datetime], last: datetime, duration: timedelta = timedelta()) -> Rhythm | None:
     """Return the rhythm of runs that began at `starts`, oldest first, or None if no gap between them recurs.
 
     `last` is the latest run, which may be one that teaches nothing. A run is seen only once its `duration` is over.
     """
     starts = _recent(starts)
-    gaps = [_Gap(earlier, later - earlier) for earlier, later in pairwise(starts)]
-    if not (usual := _commonest(gaps)) or _is_a_burst(starts, gaps, usual):
+    scheduled = _scheduled(starts)
+    keeps_hours = 2 * len(scheduled) > len(starts)
+    starts = scheduled if keeps_hours else starts
+    gaps = [later - earlier for earlier, later in pairwise(starts)]
+    if not (usual := _commonest(gaps)) or _is_a_burst(gaps, usual, keeps_hours=keeps_hours):
         return None
     try:
-        due_at = max(last + usual, _next_usual_hour(starts, last, usual), *_ends_of_pauses(gaps, usual, last))
+        due_at = max(
+            last + max(usual, *_recurring_pauses(gaps)),
+            _next_usual_hour(starts, last, usual),
+            _end_of_weekly_pause(starts, last, usual),
+        )
         late_at = due_at + duration + max(usual / 2, _LEAST_GRACE)
         if not _spans_a_weekend(starts[0], starts[-1]):
-            late_at = max(late_at, last + duration + _BEFORE_A_WEEKEND_IS_SEEN)
+            late_at = max(late_at, starts[-1] + duration + _BEFORE_A_WEEKEND_IS_SEEN)
     except OverflowError:
         return None
     return Rhythm(usual, due_at, late_at)
@@ -63,9 +66,9 @@ def _tolerance(length: timedelta) -> timedelta:
     return max(length * 0.125, timedelta(minutes=10))
 
 
-def _commonest(gaps: list[_Gap]) -> timedelta | None:
+def _commonest(gaps: list[timedelta]) -> timedelta | None:
     """Return the length that most gaps share, the longer on a tie, if at least two do."""
-    lengths = sorted(gap.length for gap in gaps)
+    lengths = sorted(gaps)
 
     def alike(length: timedelta) -> list[timedelta]:
         return lengths[
@@ -76,12 +79,52 @@ def _commonest(gaps: list[_Gap]) -> timedelta | None:
     return most[len(most) // 2] if len(most) >= 2 else None
 
 
-def _is_a_burst(starts: list[datetime], gaps: list[_Gap], usual: timedelta) -> bool:
+def _are_alike(one: timedelta, other: timedelta) -> bool:
+    return abs(one - other) <= _tolerance(max(one, other))
+
+
+def _scheduled(starts: list[datetime]) -> list[datetime]:
+    """Leave out runs by hand: those at a time of day that recurs on no other day, and between uneven gaps."""
+    if not starts or starts[-1] - starts[0] < 2 * DAY - _DRIFT:
+        return starts
+    days_by_hour: dict[int, set[int]] = defaultdict(set)
+    hours = [(start - datetime.min) // HOUR for start in starts]
+    for hour in hours:
+        for near in (hour - 1, hour, hour + 1):
+            days_by_hour[near % 24].add(near // 24)
+    even = {b for a, b, c in zip(starts, starts[1:], starts[2:], strict=False) if _are_alike(b - a, c - b)}
+    return [
+        start for start, hour in zip(starts, hours, strict=True) if len(days_by_hour[hour % 24]) > 1 or start in even
+    ]
+
+
+def _is_a_burst(gaps: list[timedelta], usual: timedelta, *, keeps_hours: bool) -> bool:
     """Tell whether these are runs by hand, such as a backfill or a day's work, rather than a schedule."""
-    steady = sum(abs(gap.length - usual) <= _tolerance(usual) for gap in gaps)
-    if starts[-1] - starts[0] < DAY - _DRIFT:
+    steady = sum(_are_alike(gap, usual) for gap in gaps)
+    if sum(gaps, timedelta()) < DAY - _DRIFT:
         return usual < HOUR - _tolerance(HOUR) or steady < len(gaps)
-    return 4 * steady < len(gaps)
+    return 4 * steady < len(gaps) * (1 if keeps_hours else 3)
+
+
+def _recurring_pauses(gaps: list[timedelta]) -> Iterator[timedelta]:
+    """Yield the gaps that may come at any time: a new, slower schedule, and the rest of a month."""
+    yield gaps[-1] if _are_alike(gaps[-1], gaps[-2]) else timedelta()
+    long = sorted(gap for gap in gaps if gap > WEEK)
+    yield from (longer for shorter, longer in pairwise(long) if _are_alike(shorter, longer))
+
+
+def _end_of_weekly_pause(starts: list[datetime], last: datetime, usual: timedelta) -> datetime:
+    """Return when the job next ran after this time of the week, if in most earlier weeks it paused here."""
+    if usual >= WEEK - _DRIFT:
+        return last
+    after, nexts = last + max(_DRIFT, usual / 4), []
+    for weeks in (WEEK, 2 * WEEK, 3 * WEEK):
+        if starts[0] + weeks <= after < starts[-1] + weeks:
+            nexts.append(starts[bisect_right(starts, after - weeks)] + weeks)
+    if not nexts:
+        return last
+    due_at = sorted(nexts)[(len(nexts) - 1) // 2]
+    return due_at if due_at > after + usual else last
 
 
 def _next_usual_hour(starts: list[datetime], last: datetime, usual: timedelta) -> datetime:
@@ -90,32 +133,6 @@ def _next_usual_hour(starts: list[datetime], last: datetime, usual: timedelta) -
         return last
     after = last + usual / 2
     return after + min((start - after) % DAY for start in starts)
-
-
-def _ends_of_pauses(gaps: list[_Gap], usual: timedelta, last: datetime) -> Iterator[datetime]:
-    """Yield when each usual pause, such as a night, a weekend or the rest of a month, would end if it applies now."""
-    pauses = [gap for gap in gaps if gap.length > usual + _tolerance(usual)]
-    is_young = gaps[-1].start + gaps[-1].length - gaps[0].start < 2 * WEEK
-    for pause in pauses:
-        alike = [other for other in pauses if abs(other.length - pause.length) <= _tolerance(pause.length)]
-        if len(alike) > 1:
-            period = next((period for period in (WEEK, DAY) if _all_overlap(alike, period)), None)
-        elif is_young and pause.length < WEEK:  # It has had no chance to recur.
-            period = WEEK
-        else:
-            continue
-        if period is None:
-            yield last + pause.length
-        elif (into := (last - pause.start + _DRIFT) % period - _DRIFT) < pause.length - _DRIFT:
-            yield last + pause.length - into
-        elif usual / 2 < (into := (last + usual - pause.start) % period) < pause.length - _DRIFT:
-            yield last + usual + pause.length - into  # The pause began with a run by hand.
-
-
-def _all_overlap(pauses: list[_Gap], period: timedelta) -> bool:
-    """Tell whether the pauses fall at the same time of the day or week."""
-    middle = pauses[0].start + pauses[0].length / 2
-    return all(pause.length < period and (middle - pause.start) % period < pause.length for pause in pauses)
 
 
 def _spans_a_weekend(first: datetime, last: datetime) -> bool:

@@ -11,7 +11,7 @@ from dbt_ledger.artifacts.selection.request import as_typed
 from dbt_ledger.common.sql_text import json_array, unnested
 from dbt_ledger.store.ledger import Ledger, Record
 from dbt_ledger.store.settling.evidence import Invocation
-from dbt_ledger.store.settling.rhythm import DAY, LEARNT_RUNS, LEARNT_SPAN, learn_rhythm
+from dbt_ledger.store.settling.rhythm import DAY, LEARNT_RUNS, LEARNT_SPAN, WEEK, learn_rhythm
 
 _FRESHNESS = as_typed("freshness")
 # A job that last ran this long before its place did is forgotten, which bounds the work.
@@ -171,12 +171,38 @@ def _job_rows(place_id: int, runs: list[_Run]) -> Iterator[tuple[Any, ...]]:
 
 
 def _row(place_id: int, node_ids: list[int] | None, runs: list[_Run]) -> Iterator[tuple[Any, ...]]:
+    """Yield the rhythm of all these runs, or that of a stopped command among them if it makes them late sooner."""
     teaching = list({run.job_run_id: run for run in reversed(runs) if run.teaches_rhythm}.values())[::-1]
-    if len(teaching) < 3:
-        return
-    duration = timedelta(seconds=median(run.duration.total_seconds() for run in teaching[-LEARNT_RUNS:]))
-    if rhythm := learn_rhythm([run.started_at for run in teaching], runs[-1].started_at, duration):
-        recent = [run for run in teaching if teaching[-1].started_at - run.started_at <= LEARNT_SPAN]
+    learnt = [
+        (rhythm, lessons)
+        for lessons in (teaching, *(_stopped_commands(teaching) if node_ids else ()))
+        if len(lessons) >= 3
+        if (rhythm := learn_rhythm([run.started_at for run in lessons], runs[-1].started_at, _duration(lessons)))
+    ]
+    if learnt:
+        rhythm, lessons = min(learnt, key=lambda found: found[0].late_at)
+        recent = [run for run in lessons if lessons[-1].started_at - run.started_at <= LEARNT_SPAN]
         [((job, request), _)] = Counter((run.job, run.request) for run in reversed(recent)).most_common(1)
-        sequences = [run.sequence for run in teaching[-LEARNT_RUNS:]]
+        sequences = [run.sequence for run in lessons[-LEARNT_RUNS:]]
         yield place_id, node_ids, job, request, runs[-1].sequence, sequences, rhythm.gap.total_seconds(), *rhythm[1:]
+
+
+def _stopped_commands(runs: list[_Run]) -> Iterator[list[_Run]]:
+    """Yield the runs of each scheduled command that stopped in the last week, with no new one in its place.
+
+    Otherwise a nightly job would hide that an hourly one has died, as soon as its own gap had recurred.
+    """
+    by_request: dict[str, list[_Run]] = defaultdict(list)
+    for run in runs:
+        by_request[run.request].append(run)
+    for own in by_request.values():
+        first_at, last_at = own[0].started_at, own[-1].started_at
+        is_replaced = any(len(other) > 1 and other[0].started_at > last_at for other in by_request.values())
+        # A backfill's runs follow each other with no rest.
+        is_scheduled = last_at - first_at >= max(DAY, 2 * len(own) * _duration(own))
+        if is_scheduled and not is_replaced and DAY < runs[-1].started_at - last_at <= WEEK:
+            yield own
+
+
+def _duration(runs: list[_Run]) -> timedelta:
+    return timedelta(seconds=median(run.duration.total_seconds() for run in runs[-LEARNT_RUNS:]))
