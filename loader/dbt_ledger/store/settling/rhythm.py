@@ -92,7 +92,7 @@ def _scheduled(starts: list[datetime]) -> list[datetime]:
     for hour in hours:
         for near in (hour - 1, hour, hour + 1):
             days_by_hour[near % 24].add(near // 24)
-    even = {b for a, b, c in zip(starts, starts[1:], starts[2:], strict=False) if _are_alike(b - a, c - b)}
+    even = {b for a, b, c in zip(starts, starts[1:], starts[2:], strict=False) if abs((b - a) - (c - b)) < _SAME_RUN}
     return [
         start for start, hour in zip(starts, hours, strict=True) if len(days_by_hour[hour % 24]) > 1 or start in even
     ]
