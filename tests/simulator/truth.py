@@ -188,6 +188,9 @@ class Truth:
         alive = run.project.by_key
         self.nodes = {key: fault for key, fault in self.nodes.items() if key[0] != run.schema or key[1] in alive}
         self.lateness.forget(run.schema, keeping=alive)
+        for (schema, part, _), fault in self.commands.items():
+            if schema == run.schema and part == "command" and fault.work and fault.work.isdisjoint(alive):
+                fault.doubt = fault.doubt or Doubt.COVERED_COMMAND
 
     def _lapse(self, now):
         """Time passes only with invocations, so that a ledger left alone does not turn green."""

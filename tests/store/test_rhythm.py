@@ -74,3 +74,9 @@ def test_a_slower_schedule_is_usual_once_its_gap_has_recurred():
     nights = [datetime(2026, 3, day, 23) for day in (30, 31)]
 
     assert late_at(SCHEDULES["hourly"] + nights) == datetime(2026, 4, 2, 1)
+
+
+def test_a_monday_run_that_began_late_does_not_lengthen_the_weekend():
+    starts = [start + timedelta(hours=4 * (start.day == 9)) for start in SCHEDULES["weekdays"][:10]]
+
+    assert late_at(starts) == datetime(2026, 3, 17, 11)

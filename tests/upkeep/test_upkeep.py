@@ -10,6 +10,8 @@ from support.holder import held
 from support.nodes import generic_test, model, source
 
 ORDERS, MONTHLY, FEED = model("orders"), model("monthly"), source("feed")
+# Such runs teach no rhythm, which would keep the last of them.
+UNSCHEDULED = {"select": ["state:modified"]}
 UNIQUE = generic_test("unique", ORDERS, "id")
 LEAK = "zq9-leaked-Value"
 
@@ -77,7 +79,7 @@ def test_prune_keeps_what_the_current_state_rests_on(history):
     history.add("2026-01-03", catalog=[(ORDERS, {"id": "INT"})])
     history.add("2026-01-04", freshness=[(FEED, "error")])
     for day, status in ((5, "pass"), (6, "pass"), (7, "fail"), (8, "fail")):
-        history.add(f"2026-01-0{day}", results=[(ORDERS, "success"), (UNIQUE, status)])
+        history.add(f"2026-01-0{day}", results=[(ORDERS, "success"), (UNIQUE, status)], args=UNSCHEDULED)
     history.add("2026-01-09", results=[(ORDERS, "success")], schema="dbt_dev")
     history.add("2026-03-01", results=[(ORDERS, "success"), (UNIQUE, "fail")])
     current = ["current_nodes", "current_columns", "coverage", "slowest_models"]
@@ -124,7 +126,7 @@ def test_prune_keeps_missing_batches_and_standing_skips_and_opens_no_filled_gap(
         [batches([6])],
     ]
     for day, results in enumerate(nights, start=1):
-        history.add(f"2026-03-0{day}", results=results)
+        history.add(f"2026-03-0{day}", results=results, args=UNSCHEDULED)
     before = all_answers(history.db, ["failed_batches", "node_status", "root_causes"])
 
     pruned = dbt_ledger("prune", "--before", "2026-03-06", "--yes", "--db", history.db)

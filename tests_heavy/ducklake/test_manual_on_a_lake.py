@@ -35,4 +35,4 @@ def test_a_ledger_is_moved_then_written_and_read_where_it_went(lake, data_path, 
     [sql] = examples(PAGE, "sql")
     with connect() as connection:
         failing = connection.execute(re.sub("ducklake:[^']*", lake, sql)).fetchall()
-    assert sorted(row[2] for row in failing) == ["test.shop.new", "test.shop.old"]
+    assert sorted(row[3] for row in failing) == ["test.shop.new", "test.shop.old"]

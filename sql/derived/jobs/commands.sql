@@ -11,6 +11,8 @@ create table _ledger.commands (
     -- The same as it was typed, if it was run through dbt-ledger. It differs where a script wraps dbt.
     typed_request varchar,
     selection varchar,
+    -- False for a script, and for dbt 2: two runs with the same request may then select other nodes.
+    states_selection boolean,
     -- The job that the user or the platform named.
     given_job varchar,
     run_id varchar,

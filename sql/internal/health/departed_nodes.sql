@@ -29,13 +29,16 @@ own_jobs as materialized (
         missing.node_id,
         arg_max(later.manifest_file_id, later.sequence) as file_id,
         -- A job that is not coming back cannot say.
-        any_value(places.latest_at - ran.finished_at) > case
-            when bool_or(one_offs.invocation_id is not null) then interval 7 days else interval 35 days
+        any_value(epoch(places.latest_at - ran.finished_at)) / 86400 > case
+            when bool_or(one_offs.invocation_id is not null) then 7
+            else greatest(35, 4 * max(rhythms.gap_seconds) / 86400)
         end as is_abandoned
     from missing
     inner join _ledger.places using (place_id)
     inner join _ledger.commands as own using (sequence)
     inner join _ledger.invocations as ran using (sequence)
+    left join (select place_id, unnest(node_ids) as node_id, gap_seconds from _ledger.rhythms) as rhythms
+        on rhythms.place_id = missing.place_id and rhythms.node_id = missing.node_id
     left join _ledger.one_off_commands as one_offs on one_offs.invocation_id = own.invocation_id
     left join (
         select commands.place_id, unnest([request, job]) as name, max(commands.sequence) as sequence,
@@ -44,7 +47,10 @@ own_jobs as materialized (
         inner join _ledger.invocations using (invocation_id)
         where is_execution and manifest_file_id is not null
         group by commands.place_id, request, job
-    ) as later on later.place_id = missing.place_id and later.name in (own.request, own.job) and later.sequence > missing.sequence
+    ) as later
+        on later.place_id = missing.place_id
+        and later.name in (coalesce(own.given_job, own.request), own.job)
+        and later.sequence > missing.sequence
     where missing.is_disabled
     group by missing.place_id, missing.node_id
 ),

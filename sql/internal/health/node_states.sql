@@ -52,6 +52,7 @@ from nodes
 inner join _ledger.places on places.place_id = nodes.place_id
 inner join _ledger.node_ids on node_ids.node_id = nodes.node_id
 left join _ledger.definitions on definitions.definition_id = nodes.definition_id
+left join _ledger.executed_nodes as executed on executed.place_id = nodes.place_id and executed.node_id = nodes.node_id
 left join _ledger.owners on owners.place_id = nodes.place_id and owners.node_id = nodes.node_id
 left join holes on holes.place_id = nodes.place_id and holes.node_id = nodes.node_id
 left join _ledger.invocations as verdict on verdict.sequence = nodes.verdict_sequence
@@ -60,4 +61,5 @@ left join _ledger.invocations as succeeded on succeeded.sequence = nodes.success
 left join _ledger.invocations as first_skip on first_skip.sequence = nodes.first_skip_sequence
 where coalesce(definitions.resource_type, node_ids.resource_type)
         in ('model', 'seed', 'snapshot', 'function', 'test', 'unit_test', 'operation')
-    and definitions.materialized is distinct from 'ephemeral';
+    -- A branch that was only compiled does not make a failing model ephemeral.
+    and (definitions.materialized is distinct from 'ephemeral' or executed.materialized <> 'ephemeral');

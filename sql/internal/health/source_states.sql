@@ -55,15 +55,35 @@ ran as (
     group by place_id
 ),
 
+last_of_their_commands as (
+    select place_id, max(sequence) as sequence, arg_max_null(invocations.manifest_file_id, sequence) as file_id
+    from _ledger.invocations
+    inner join _ledger.commands using (place_id, sequence)
+    inner join _ledger.places using (place_id)
+    where sources_file_id is not null and started_at > places.recent_since
+    group by place_id, request, given_job
+),
+
+checkable as (
+    select place_id, entries.node_id
+    from last_of_their_commands
+    inner join _ledger.entries using (file_id)
+    inner join _ledger.definitions using (definition_id)
+    where definitions.resource_type = 'source' and definitions.is_enabled
+),
+
 ran_sources as (
     select ran.place_id, entries.node_id, max(entries.definition_id) as definition_id
     from ran
     inner join _ledger.entries using (file_id)
     inner join _ledger.definitions using (definition_id)
     left join marks on marks.place_id = ran.place_id and marks.node_id = entries.node_id
-    left join latest on latest.place_id = ran.place_id
-    -- Another job's vars may disable a source, so it stays while the checks have it.
-    where definitions.resource_type = 'source' and (definitions.is_enabled or marks.sequence >= latest.first_sequence)
+    -- Another job's vars may disable a source, so it stays until the command that checked it goes on without it.
+    where definitions.resource_type = 'source' and (
+        definitions.is_enabled
+        or marks.sequence in (select sequence from last_of_their_commands)
+        or (ran.place_id, entries.node_id) in (select (place_id, node_id) from checkable)
+    )
     group by ran.place_id, entries.node_id
 ),
 

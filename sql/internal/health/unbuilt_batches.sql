@@ -4,12 +4,14 @@ create view _ledger.unbuilt_batches as
 with tries as materialized (
     select
         place_id,
-        node_id,
+        -- A renamed model keeps its holes.
+        coalesce(departed.successor_node_id, node_id) as node_id,
         invocation_id,
         sequence,
         started_at,
         from_json(batch_results, '{"successful": [["varchar"]], "failed": [["varchar"]]}') as batches
     from _ledger.verdicts
+    left join _ledger.departed_nodes as departed using (place_id, node_id)
     where batch_results is not null
 ),
 

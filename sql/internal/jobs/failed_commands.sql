@@ -11,36 +11,33 @@ with failed as materialized (
 ),
 
 completions as materialized (
-    select place_id, unnest([request, typed_request]) as request, given_job, role is not distinct from 'retry' as is_retry, is_empty_retry,
-        sequence
+    select commands.* replace (unnest([request, typed_request]) as request), invocations.finished_at
     from _ledger.commands
-    where ending = 'complete' and place_id in (select place_id from failed)
+    inner join _ledger.invocations using (invocation_id)
+    where ending = 'complete' and commands.place_id in (select place_id from failed)
 ),
 
-last_completions as (
-    select
-        place_id,
-        request,
-        max(sequence) filter (not is_retry) as whole_sequence,
-        max(sequence) filter (not is_empty_retry) as busy_sequence,
-        max(sequence) as any_sequence
-    from completions
-    group by place_id, request
-),
-
--- dbt's retry runs only what failed or was skipped, so it does not finish a command that stopped early.
 not_rerun as materialized (
     select failed.*
     from failed
-    left join last_completions using (place_id, request)
-    where failed.sequence > coalesce(
-        case
-            when failed.role = 'retry' and failed.ending <> 'failed' then any_sequence
-            when failed.has_left_nodes and failed.role <> 'retry' then whole_sequence
-            else busy_sequence
-        end,
-        0
-    )
+    anti join completions as later
+        on later.place_id = failed.place_id
+        and later.request = failed.request
+        and later.sequence > failed.sequence
+        -- Another job may run the same command on other nodes. A run by hand has no job.
+        and coalesce(later.given_job = failed.given_job, true)
+        -- dbt's retry runs only what failed or was skipped, so it does not finish a command that stopped early.
+        and case
+            when later.role is distinct from 'retry' or (failed.role = 'retry' and failed.ending <> 'failed') then true
+            else not later.is_empty_retry and (failed.role = 'retry' or not failed.has_left_nodes)
+        end
+        -- Where the request does not say which nodes it runs, those that are owed have a week to show up.
+        and (
+            failed.states_selection
+            or failed.owed_node_ids is null
+            or later.given_job = failed.given_job
+            or later.finished_at > failed.finished_at + interval 7 days
+        )
 ),
 
 clean_runs as (
@@ -52,7 +49,7 @@ clean_runs as (
     having bool_and(ending = 'complete')
 ),
 
--- A node is still owed until it has a later result, or leaves the project.
+-- A node is still owed until it has a later result, or leaves the project. Another job's vars may only disable it.
 still_owed as (
     select owed.invocation_id, list(node_id) as node_ids
     from (select invocation_id, place_id, sequence, unnest(owed_node_ids) as node_id from not_rerun) as owed
@@ -60,7 +57,7 @@ still_owed as (
     left join (
         select place_id, node_id, max(sequence) as sequence from _ledger.standing_results group by place_id, node_id
     ) as tried using (place_id, node_id)
-    left join (from _ledger.executed_nodes where is_enabled) as executed using (place_id, node_id)
+    left join _ledger.executed_nodes as executed using (place_id, node_id)
     where coalesce(tried.sequence, 0) <= owed.sequence
         and (executed.node_id is not null or coalesce(places.executed_sequence, 0) <= owed.sequence)
     group by owed.invocation_id

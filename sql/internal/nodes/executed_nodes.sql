@@ -5,7 +5,8 @@ select
     places.place_id,
     entries.node_id,
     bool_or(definitions.is_enabled) as is_enabled,
-    max(entries.definition_id) filter (definitions.is_enabled) as definition_id
+    max(entries.definition_id) filter (definitions.is_enabled) as definition_id,
+    max(definitions.materialized) filter (definitions.is_enabled) as materialized
 from _ledger.places
 inner join _ledger.entries on entries.file_id = places.executed_file_id
 inner join _ledger.definitions using (definition_id)

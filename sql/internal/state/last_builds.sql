@@ -17,22 +17,53 @@ results as (
 ),
 
 built as (
-    select node_id, arg_max(sequence, (ended_at, sequence)) as sequence, max(ended_at) as built_at
+    select
+        node_id,
+        arg_max(sequence, (ended_at, sequence)) as sequence,
+        arg_max_null(definition_id, (ended_at, sequence)) as definition_id,
+        max(ended_at) as built_at
     from results
     where outcome in ('success', 'warning', 'reused')
     group by node_id
 ),
 
--- A build that failed or was stopped may have replaced the table all the same.
-disturbed as (
-    select node_id from results inner join built using (node_id) where outcome = 'failure' and ended_at > built_at
-    union
-    select node_id
+-- A build that failed, was stopped or was a rehearsal may have replaced the table all the same.
+unfinished as (
+    select node_id, results.definition_id
+    from results
+    inner join built using (node_id)
+    where outcome = 'failure' and ended_at > built_at
+    union all
+    select node_id, entries.definition_id
     from (
         select sequence, unnest(owed_node_ids) as node_id from _ledger.commands where place_id = chosen_place_id and has_left_nodes
     ) as stopped
     inner join built using (node_id)
-    where stopped.sequence > built.sequence
+    inner join _ledger.invocations on invocations.sequence = stopped.sequence
+    inner join _ledger.entries using (node_id)
+    where stopped.sequence > built.sequence and entries.file_id = invocations.graph_file_id
+    union all
+    select node_id, rehearsed.definition_id
+    from _ledger.invocations
+    inner join _ledger.results as rehearsed on rehearsed.file_id = invocations.results_file_id
+    inner join built using (node_id)
+    where invocations.place_id = chosen_place_id and invocations.is_rehearsal and invocations.sequence > built.sequence
+        and invocations.command in ('build', 'run') and rehearsed.status <> 'skipped'
+),
+
+disturbed as (
+    select unfinished.node_id
+    from unfinished
+    inner join built using (node_id)
+    inner join _ledger.definitions as tried on tried.definition_id = unfinished.definition_id
+    inner join _ledger.definitions as kept on kept.definition_id = built.definition_id
+    where (tried.code_digest, tried.config_digest) is distinct from (kept.code_digest, kept.config_digest)
+),
+
+wanted as (
+    select node_id, definition_id from _ledger.entries where file_id = chosen_file_id
+    union
+    select node_id, definition_id from _ledger.switched_off_entries(chosen_place_id, chosen_file_id)
 )
 
 select
@@ -41,13 +72,12 @@ select
     -- These are one manifest, unless a later command overwrote that of the build.
     history.before_file_id,
     history.after_file_id,
-    entries.node_id in (from disturbed) as is_disturbed
-from _ledger.entries
+    wanted.node_id in (from disturbed) as is_disturbed
+from wanted
 inner join _ledger.node_definitions as definitions using (definition_id)
-left join built on built.node_id = entries.node_id
+left join built on built.node_id = wanted.node_id
 left join history on history.sequence = built.sequence
-where entries.file_id = chosen_file_id
-    and definitions.resource_type in ('model', 'seed', 'snapshot', 'function')
+where definitions.resource_type in ('model', 'seed', 'snapshot', 'function')
     and definitions.is_enabled
     and definitions.materialized is distinct from 'ephemeral'
     -- A model imported from another project is built there.

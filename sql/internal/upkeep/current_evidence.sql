@@ -41,13 +41,20 @@ standing as materialized (
     inner join _ledger.commands as earlier using (place_id, request)
     where earlier.sequence < open_failures.sequence
     group by open_failures.sequence
-    -- A rhythm that is slow, or has stopped, could not be learnt again from what is left.
+    -- Without its rhythm, a job that stops would never be late.
     union select unnest(rhythms.sequences)
     from _ledger.rhythms
     inner join _ledger.places using (place_id)
     where places.state = 'live' and rhythms.node_ids is not null
-        and (rhythms.late_at < places.latest_at or rhythms.gap_seconds > 6 * 86400)
         and list_has_any(rhythms.node_ids, (select list(distinct node_id) from currents))
+    -- Without its first builds, a tenant would seem to have come after another, and to supersede it.
+    union select unnest(min(sequence, 2))
+    from _ledger.invocations
+    where is_execution and (
+        environment_id in (select environment_id from _ledger.places group by all having count(*) > 1)
+        or (environment = place and project in (select project from _ledger.places group by all having count(*) > 1))
+    )
+    group by place_id
     union select sequence from latest_checks
     union select sequence from _ledger.latest_catalogued semi join currents using (place_id, node_id)
     union select sequence from _ledger.invocations semi join currents using (invocation_id)

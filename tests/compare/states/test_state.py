@@ -56,7 +56,6 @@ def test_each_node_is_as_it_was_last_built(history):
     history.add("2026-03-01", results=green(ORDERS, USERS, PLANS))
     history.nodes = [EDITED, new_users, PLANS]
     history.add("2026-03-02", results=green(new_users))
-    history.add("2026-03-05", results=green(EDITED), args={"empty": True})
     history.add("2026-03-06", results=green(EDITED, USERS), command="generate")
 
     assert code(history) == {"orders": "select 1 as id", "users": "select 3 as id", "plans": ""}

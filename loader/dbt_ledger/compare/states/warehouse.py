@@ -19,7 +19,7 @@ from dbt_ledger.store.ledger import Ledger
 _NEVER_BUILT = "it has never been built"
 _NO_MANIFEST = "no manifest tells what was built"
 _OTHER_CODE = "a macro or an ephemeral model in it has changed since it was built"
-_DISTURBED = "a later build of other code did not finish"
+_DISTURBED = "a later build of other code may have replaced it"
 _OTHER_DBT = "it has changed since another version of dbt built it"
 
 
@@ -60,6 +60,7 @@ def warehouse_state(ledger: Ledger, place: Place) -> WarehouseState:
         ledger, "sequence = (select executed_sequence from _ledger.places where place_id = ?)", [place.place_id]
     )
     state = stored_state(ledger, run := executed[0] if executed else latest_manifest(ledger, place))
+    _switch_on(ledger, state, run)
     query = f"select {', '.join(_Build._fields)} from _ledger.last_builds(?, ?)"
     builds = [_Build._make(row) for row in ledger.rows(query, [place.place_id, run.manifest_file_id])]
     earlier = _earlier_definitions(ledger, state, run, builds)
@@ -73,6 +74,20 @@ def warehouse_state(ledger: Ledger, place: Place) -> WarehouseState:
     vars(state).pop("graph", None)
     state.description = f"what {place.environment} has built, up to {run}"
     return WarehouseState(state, max(times), doubts)
+
+
+def _switch_on(ledger: Ledger, state: State, run: StoredRun) -> None:
+    """Add the nodes that the last job's vars disabled, and that another job builds."""
+    for row in ledger.rows(
+        f"""
+        select {", ".join(StoredEntry._fields)} from _ledger.stored_entries
+        semi join _ledger.switched_off_entries(?, ?) using (file_id, page_number, line)
+        """,
+        [run.place.place_id, run.manifest_file_id],
+    ):
+        entry = StoredEntry._make(row)
+        state.manifest["disabled"].pop(entry.unique_id, None)
+        state.entries[entry.unique_id], state.manifest[entry.section][entry.unique_id] = entry, entry.decoded()
 
 
 def _take_last_build(state: State, build: _Build, earlier: Mapping[tuple[int | None, str], _Then]) -> str | None:
@@ -90,7 +105,7 @@ def _take_last_build(state: State, build: _Build, earlier: Mapping[tuple[int | N
         doubt = _NO_MANIFEST
     elif before.has_other_parts:
         doubt = _OTHER_CODE
-    elif before.is_edited and build.is_disturbed:
+    elif build.is_disturbed:
         doubt = _DISTURBED
     if entry is not latest:
         entry = entry._replace(macros=latest.macros)

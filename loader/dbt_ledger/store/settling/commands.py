@@ -22,6 +22,7 @@ class _Row(NamedTuple):
     request: str
     typed_request: str | None
     selection: str | None
+    states_selection: bool
     given_job: str | None
     run_id: str | None
     job_run_id: str | None
@@ -87,10 +88,8 @@ class _Judge:
         def remember(command: Command) -> None:
             runs.remember(command)
             if command.ending == "complete" and command.role != "retry":
-                typed = command.invocation.typed_request
-                last_complete.update(
-                    dict.fromkeys([command.request, *([typed.name] if typed else [])], command.invocation)
-                )
+                for name in (command.request, command.invocation.typed_name or command.request):
+                    last_complete[name] = command.invocation
 
         for command in kept:
             remember(command)
@@ -162,8 +161,9 @@ class _Judge:
             sequence=invocation.sequence,
             inputs=_inputs(invocation),
             request=command.request,
-            typed_request=invocation.typed_request.name if invocation.typed_request else None,
+            typed_request=invocation.typed_name,
             selection=request.selection if request else None,
+            states_selection=request is not None and request.states_selection,
             given_job=invocation.given_job,
             run_id=invocation.run_id,
             job_run_id=command.job_run_id,

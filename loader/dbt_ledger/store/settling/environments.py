@@ -6,6 +6,7 @@ from collections.abc import Iterable
 
 from dbt_ledger.store.settling.evidence import UNKNOWN, Invocation, Label, nearest_first, nearest_in, nearness
 from dbt_ledger.store.settling.placements import Placements
+from dbt_ledger.store.settling.turns import take_turns
 
 # How far to look along an environment for an invocation that shares a model.
 _REACH = 200
@@ -19,6 +20,7 @@ def assign_environments(invocations: list[Invocation], labels: Iterable[Label], 
     for timeline in by_project.values():
         _by_platform_or_target(timeline)
         _by_place(timeline, placements)
+        _by_command(timeline)
         _by_folder_neighbour(timeline)
 
 
@@ -89,29 +91,36 @@ def same_place_neighbour(invocation: Invocation, others: list[Invocation], place
     return None
 
 
+def _by_command(timeline: list[Invocation]) -> None:
+    """Put a command that died with no --target and no label among others that had neither, in its folder if any did."""
+    located = {invocation for invocation in timeline if invocation.environment_source == "location"}
+    by_folder: dict[int, set[str]] = defaultdict(set)
+    for invocation in located:
+        for folder in invocation.folders:
+            by_folder[folder].add(invocation.environment)
+
+    def beside(invocation: Invocation) -> set[str]:
+        return {name for folder in invocation.folders for name in by_folder[folder]}
+
+    pool = [i for i in timeline if i in located or (not i.environment and i.files[0].kind == "command")]
+    for invocation, environment in list(take_turns(pool, lambda other: other.environment, beside)):
+        _name(invocation, environment, "folder" if beside(invocation) else "command")
+
+
 def _by_folder_neighbour(timeline: list[Invocation]) -> None:
     """Give an invocation that names no relation the environment of its nearest neighbour in the same folder."""
     by_folder: dict[int, list[Invocation]] = defaultdict(list)
-    unnamed_by_folder: dict[int, list[Invocation]] = defaultdict(list)
-    unnamed_by_request: dict[str, list[Invocation]] = defaultdict(list)
     for invocation in timeline:
-        if invocation.environment_source == "location":
-            unnamed_by_request[invocation.request_name].append(invocation)
         for folder in invocation.folders if invocation.environment else ():
             by_folder[folder].append(invocation)
-            if invocation.environment_source == "location":
-                unnamed_by_folder[folder].append(invocation)
     environments = {invocation.environment for invocation in timeline} - {""}
     for invocation in timeline:
         if invocation.environment:
             continue
-        # A command that died with no --target and no label belongs with others that had neither.
-        neighbours = unnamed_by_folder if invocation.files[0].kind == "command" else by_folder
-        if beside := nearest_in(invocation, [neighbours[folder] for folder in invocation.folders]):
+        neighbours = [] if invocation.files[0].kind == "command" else [by_folder[f] for f in invocation.folders]
+        if beside := nearest_in(invocation, neighbours):
             _name(invocation, beside.environment, "folder")
         elif len(environments) == 1:
             _name(invocation, min(environments), "only_environment")
-        elif invocation.request and (alike := nearest_in(invocation, [unnamed_by_request[invocation.request_name]])):
-            _name(invocation, alike.environment, "command")
         else:
             _name(invocation, UNKNOWN, UNKNOWN)

@@ -109,8 +109,16 @@ class Invocation:
     @cached_property
     def request_name(self) -> str:
         if self.request and self.request.command == self.command:
-            return self.request.name
-        return as_typed(self.command) if self.command else "a command"
+            return self._as_run(self.request.name)
+        return self._as_run(as_typed(self.command) if self.command else "a command")
+
+    @cached_property
+    def typed_name(self) -> str | None:
+        return self._as_run(self.typed_request.name) if self.typed_request else None
+
+    def _as_run(self, name: str) -> str:
+        """Keep a rehearsal apart from the real command, whose failure it cannot end."""
+        return f"{name} (rehearsal)" if self.is_rehearsal else name
 
     @property
     def is_retry(self) -> bool:

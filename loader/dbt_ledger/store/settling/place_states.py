@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 from dbt_ledger.store.ledger import Ledger
 from dbt_ledger.store.settling.evidence import PRODUCTION_NAMES, UNKNOWN, Invocation
-from dbt_ledger.store.settling.places import A_MISSED_NIGHT
+from dbt_ledger.store.settling.turns import A_MISSED_NIGHT
 
 _LAPSES_AFTER = timedelta(days=7)
 _FAILURES_STAND_FOR = timedelta(days=3)
@@ -58,6 +58,10 @@ class _Place:
     def executions(self) -> list[Invocation]:
         return [invocation for invocation in self.timeline if invocation.is_execution]
 
+    @property
+    def recurs(self) -> bool:
+        return self.executions[-1].started_at - self.executions[0].started_at > A_MISSED_NIGHT
+
 
 def place_rows(ledger: Ledger, by_place: Mapping[int, list[Invocation]]) -> list[PlaceRow]:
     rhythmic = {
@@ -72,8 +76,14 @@ def place_rows(ledger: Ledger, by_place: Mapping[int, list[Invocation]]) -> list
         is_named = any(i.environment_source in _NAMED_BY for place in places for i in place.timeline)
         peers[project, environment if is_named or environment == UNKNOWN else None] += places
     models_of = cache(partial(_models, ledger))
+    # A project that is renamed goes on in the same place.
+    namesakes: dict[tuple[str, str], list[_Place]] = defaultdict(list)
     for places in peers.values():
-        _retire(places, models_of)
+        _lapse(places)
+        for place in places:
+            namesakes[place.latest.environment, place.latest.place].append(place)
+    for places in (*peers.values(), *namesakes.values()):
+        _supersede(places, models_of)
     successes = dict(ledger.rows("select file_id, succeeded_nodes from _ledger.run_summaries where result_count > 0"))
     with_production = {project for project, environment in environments if environment.lower() in PRODUCTION_NAMES}
     return [
@@ -83,35 +93,47 @@ def place_rows(ledger: Ledger, by_place: Mapping[int, list[Invocation]]) -> list
     ]
 
 
-def _retire(peers: list[_Place], models_of: Callable[[int], frozenset[int]]) -> None:
+def _lapse(peers: list[_Place]) -> None:
     latest_at = max(place.latest.started_at for place in peers)
     for place in peers:
         if not place.has_rhythm and latest_at - place.latest.started_at > _LAPSES_AFTER:
             place.state, place.is_judged = "lapsed", False
+
+
+def _supersede(peers: list[_Place], models_of: Callable[[int], frozenset[str]]) -> None:
+    latest_at = max(place.latest.started_at for place in peers)
     # Newest first, since only a place that was first built later can supersede another.
     built = sorted((p for p in peers if p.executions and p.is_judged), key=lambda p: -p.executions[0].sequence)
     for position, place in enumerate(built):
         last_at = place.executions[-1].started_at
-        newer = [other for other in built[:position] if other.executions[0].started_at > last_at]
+        newer = [other for other in built[:position] if _follows(other, place)]
         models = models_of(place.latest.place_id) if newer else frozenset()
         successors = [other for other in newer if 2 * len(models & models_of(other.latest.place_id)) > len(models)]
-        if live := [other for other in successors if other.state == "live"]:
-            place.state = "superseded"
-            place.is_judged = latest_at - successors[-1].executions[0].started_at <= _FAILURES_STAND_FOR
+        live = [other for other in successors if other.state == "live"]
+        # Many places that are each built once are pull requests, and no new home for a schedule.
+        if live and not (place.has_rhythm and len(successors) > 1 and not any(other.recurs for other in live)):
+            since = min(i.started_at for other in successors for i in other.executions[:2] if i.started_at > last_at)
+            place.state, place.is_judged = "superseded", latest_at - since <= _FAILURES_STAND_FOR
             place.has_handed_over = any(other.executions[-1].started_at - last_at > A_MISSED_NIGHT for other in live)
 
 
-def _models(ledger: Ledger, place_id: int) -> frozenset[int]:
-    """Return the models that a place ran in the month before it last ran any."""
+def _follows(newer: _Place, older: _Place) -> bool:
+    """Tell whether a place began after another's last build. Beside a settled schedule, one trial does not count."""
+    had_trial = older.has_rhythm and newer.recurs and newer.executions[0].sequence > older.executions[:3][-1].sequence
+    return newer.executions[1 if had_trial else 0].started_at > older.executions[-1].started_at
+
+
+def _models(ledger: Ledger, place_id: int) -> frozenset[str]:
+    """Return the names of the models that a place ran in the month before it last ran any."""
     rows = ledger.rows(
         """
-        select node_id from _ledger.standing_results inner join _ledger.node_ids using (node_id)
+        select name from _ledger.standing_results inner join _ledger.node_ids using (node_id)
         where place_id = ? and resource_type = 'model' and outcome <> 'skipped'
         qualify ended_at > max(ended_at) over () - interval 35 days
         """,
         [place_id],
     )
-    return frozenset(node_id for (node_id,) in rows)
+    return frozenset(name for (name,) in rows)
 
 
 def _rows(places: list[_Place], successes: Mapping[int | None, int], *, has_production: bool) -> Iterator[PlaceRow]:

@@ -1,24 +1,14 @@
 """Tell apart the places that one environment builds in: tenants, regions, blue and green, developers."""
 
-from bisect import bisect_right, insort
+from bisect import insort
 from collections import defaultdict
-from collections.abc import Collection, Iterable
-from datetime import datetime, timedelta
-from typing import Any, NamedTuple
+from collections.abc import Collection
+from typing import Any
 
 from dbt_ledger.store.settling.environments import same_place_neighbour
 from dbt_ledger.store.settling.evidence import PRODUCTION_NAMES, UNKNOWN, Invocation, nearness
 from dbt_ledger.store.settling.placements import Placements
-
-# Runs of one command in one place that are closer than this are one turn: a run and its repeats.
-_ONE_TURN = timedelta(minutes=45)
-# Until a place has missed a night, a newer one may be a pull request or another tenant.
-A_MISSED_NIGHT = timedelta(hours=20)
-
-
-class _Span(NamedTuple):
-    first: datetime
-    last: datetime
+from dbt_ledger.store.settling.turns import take_turns
 
 
 def assign_places(
@@ -49,7 +39,10 @@ def _name_places(timeline: list[Invocation], placements: Placements) -> None:
     for invocation in timeline:
         invocation.place = ""
     _by_placement(timeline, placements)
-    _by_history(timeline)
+    for invocation, place in list(take_turns(timeline, lambda other: other.place)):
+        invocation.place = place
+    for invocation in timeline:
+        invocation.place = invocation.place or UNKNOWN
 
 
 def _by_placement(timeline: list[Invocation], placements: Placements) -> None:
@@ -79,52 +72,14 @@ def _by_placement(timeline: list[Invocation], placements: Placements) -> None:
             insort(building_in[schema][invocation.place], invocation, key=lambda other: other.started_at)
 
 
-def _by_history(timeline: list[Invocation]) -> None:
-    """Place an invocation that names no relation, such as a command that died, by what ran before it."""
-    placed = [invocation for invocation in timeline if invocation.place]
-    by_request: dict[str, list[Invocation]] = defaultdict(list)
-    spans: dict[str, _Span] = {}
-    for invocation in timeline:
-        names = {invocation.request_name, *([invocation.typed_request.name] if invocation.typed_request else [])}
-        if not invocation.place:
-            left = {place for place, span in spans.items() if _is_left(span, spans.values())}
-            if earlier := [other for other in by_request[invocation.request_name] if other.place not in left]:
-                invocation.place, names = _whose_turn(invocation, earlier), {invocation.request_name}
-            else:
-                position = bisect_right(placed, invocation.started_at, key=lambda other: other.started_at)
-                invocation.place, names = placed[max(position - 1, 0)].place if placed else UNKNOWN, set()
-        for name in names:
-            by_request[name].append(invocation)
-        moment = invocation.started_at
-        spans[invocation.place] = _Span(spans[invocation.place].first if invocation.place in spans else moment, moment)
-
-
-def _is_left(span: _Span, spans: Iterable[_Span]) -> bool:
-    """Tell whether a newer place has gone on for a night without this one."""
-    return any(other.first > span.last and other.last - span.last > A_MISSED_NIGHT for other in spans)
-
-
-def _whose_turn(invocation: Invocation, earlier: list[Invocation]) -> str:
-    """Choose among the places that take turns at this command: by its vars, else the one that waited longest."""
-    last_runs: dict[str, Invocation] = {}
-    for other in reversed(earlier):
-        if other.place == earlier[-1].place and last_runs and other.started_at < earlier[-1].started_at - _ONE_TURN:
-            break
-        last_runs.setdefault(other.place, other)
-    marks = set(invocation.fact("var_marks") or ())
-    best = min(
-        last_runs.values(), key=lambda other: (-len(marks & set(other.fact("var_marks") or ())), other.started_at)
-    )
-    return best.place
-
-
 def _move_pull_requests(timeline: list[Invocation]) -> None:
     """Move to NAME-ci all that happens in a place which is only ever built by deferring to another."""
     deferring = {invocation for invocation in timeline if invocation.request and invocation.request.defers}
     established = {
         invocation.place
         for invocation in timeline
-        if invocation.command in ("build", "run") and invocation not in deferring and invocation.fact("placement_id")
+        if invocation.command in ("build", "run") and invocation.is_execution and invocation.fact("placement_id")
+        if invocation not in deferring
     }
     if not established:
         return

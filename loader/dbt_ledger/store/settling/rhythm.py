@@ -8,8 +8,8 @@ from itertools import pairwise
 from typing import NamedTuple
 
 HOUR, DAY, WEEK = timedelta(hours=1), timedelta(days=1), timedelta(weeks=1)
-# A rhythm is learnt from the last three weeks of runs, or the last eight runs if those are fewer.
-LEARNT_SPAN, LEARNT_RUNS = timedelta(days=21), 8
+# A rhythm is learnt from the last three weekends, or the last 16 runs if those go further back.
+LEARNT_SPAN, LEARNT_RUNS = timedelta(days=23), 16
 _SAME_RUN = timedelta(minutes=15)
 # A change to daylight saving time, and a queue, move a run by this much.
 _DRIFT = timedelta(minutes=90)
@@ -28,22 +28,22 @@ def learn_rhythm(starts: Sequence[datetime], last: datetime, duration: timedelta
 
     `last` is the latest run, which may be one that teaches nothing. A run is seen only once its `duration` is over.
     """
-    starts = _recent(starts)
-    scheduled = _scheduled(starts)
-    keeps_hours = 2 * len(scheduled) > len(starts)
-    starts = scheduled if keeps_hours else starts
+    every_start = _recent(starts)
+    scheduled = _scheduled(every_start)
+    keeps_hours = 2 * len(scheduled) > len(every_start)
+    starts = scheduled if keeps_hours else every_start
     gaps = [later - earlier for earlier, later in pairwise(starts)]
-    if not (usual := _commonest(gaps)) or _is_a_burst(gaps, usual, keeps_hours=keeps_hours):
+    if not (usual := _commonest(gaps)) or _is_a_burst(gaps, usual, duration, keeps_hours=keeps_hours):
         return None
     try:
         due_at = max(
             last + max(usual, *_recurring_pauses(gaps)),
             _next_usual_hour(starts, last, usual),
-            _end_of_weekly_pause(starts, last, usual),
+            _end_of_weekly_pause(starts, every_start, last, usual),
         )
         late_at = due_at + duration + max(usual / 2, _LEAST_GRACE)
         if not _spans_a_weekend(starts[0], starts[-1]):
-            late_at = max(late_at, starts[-1] + duration + _BEFORE_A_WEEKEND_IS_SEEN)
+            late_at = max(late_at, every_start[-1] + duration + _BEFORE_A_WEEKEND_IS_SEEN)
     except OverflowError:
         return None
     return Rhythm(usual, due_at, late_at)
@@ -84,7 +84,7 @@ def _are_alike(one: timedelta, other: timedelta) -> bool:
 
 
 def _scheduled(starts: list[datetime]) -> list[datetime]:
-    """Leave out runs by hand: those at a time of day that recurs on no other day, and between uneven gaps."""
+    """Leave out runs by hand: those at a time of day that seldom recurs, and between uneven gaps."""
     if not starts or starts[-1] - starts[0] < 2 * DAY - _DRIFT:
         return starts
     days_by_hour: dict[int, set[int]] = defaultdict(set)
@@ -92,35 +92,43 @@ def _scheduled(starts: list[datetime]) -> list[datetime]:
     for hour in hours:
         for near in (hour - 1, hour, hour + 1):
             days_by_hour[near % 24].add(near // 24)
+    often = max(2, max(map(len, days_by_hour.values())) / 3)
     even = {b for a, b, c in zip(starts, starts[1:], starts[2:], strict=False) if abs((b - a) - (c - b)) < _SAME_RUN}
     return [
-        start for start, hour in zip(starts, hours, strict=True) if len(days_by_hour[hour % 24]) > 1 or start in even
+        start
+        for start, hour in zip(starts, hours, strict=True)
+        if len(days_by_hour[hour % 24]) >= often or start in even
     ]
 
 
-def _is_a_burst(gaps: list[timedelta], usual: timedelta, *, keeps_hours: bool) -> bool:
+def _is_a_burst(gaps: list[timedelta], usual: timedelta, duration: timedelta, *, keeps_hours: bool) -> bool:
     """Tell whether these are runs by hand, such as a backfill or a day's work, rather than a schedule."""
     steady = sum(_are_alike(gap, usual) for gap in gaps)
     if sum(gaps, timedelta()) < DAY - _DRIFT:
-        return usual < HOUR - _tolerance(HOUR) or steady < len(gaps)
+        return usual < max(HOUR - _tolerance(HOUR), 1.5 * duration) or steady < len(gaps)
     return 4 * steady < len(gaps) * (1 if keeps_hours else 3)
 
 
 def _recurring_pauses(gaps: list[timedelta]) -> Iterator[timedelta]:
     """Yield the gaps that may come at any time: a new, slower schedule, and the rest of a month."""
     yield gaps[-1] if _are_alike(gaps[-1], gaps[-2]) else timedelta()
-    long = sorted(gap for gap in gaps if gap > WEEK)
+    long = sorted(gap for gap in gaps if gap > WEEK + DAY)
     yield from (longer for shorter, longer in pairwise(long) if _are_alike(shorter, longer))
 
 
-def _end_of_weekly_pause(starts: list[datetime], last: datetime, usual: timedelta) -> datetime:
+def _end_of_weekly_pause(
+    starts: list[datetime], every_start: list[datetime], last: datetime, usual: timedelta
+) -> datetime:
     """Return when the job next ran after this time of the week, if in most earlier weeks it paused here."""
     if usual >= WEEK - _DRIFT:
         return last
     after, nexts = last + max(_DRIFT, usual / 4), []
     for weeks in (WEEK, 2 * WEEK, 3 * WEEK):
         if starts[0] + weeks <= after < starts[-1] + weeks:
-            nexts.append(starts[bisect_right(starts, after - weeks)] + weeks)
+            resumed = starts[bisect_right(starts, after - weeks)]
+            # A run that began some hours late is at an odd hour, but it ended the pause.
+            began_late = any(usual * 0.75 < resumed - start < usual for start in every_start)
+            nexts.append(resumed + weeks - usual * began_late)
     if not nexts:
         return last
     due_at = sorted(nexts)[(len(nexts) - 1) // 2]

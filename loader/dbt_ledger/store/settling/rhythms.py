@@ -109,11 +109,11 @@ def _runs_of(invocation: Invocation, commands: Mapping[int, Record]) -> Iterator
 
 def _recent(runs: list[_Run]) -> list[_Run]:
     """Keep the runs that a rhythm can be learnt from: the last weeks of each request, and its last few in any case."""
-    by_request: dict[tuple[str, int | None], list[_Run]] = defaultdict(list)
+    by_request: dict[tuple[str, str, int | None], list[_Run]] = defaultdict(list)
     for run in reversed(runs):
         if runs[-1].started_at - run.started_at > _LONGEST_SILENCE:
             break
-        kept = by_request[run.request, run.size]
+        kept = by_request[run.job, run.request, run.size]
         if len(kept) < LEARNT_RUNS or kept[0].started_at - run.started_at <= LEARNT_SPAN + DAY:
             kept.append(run)
     return sorted((run for kept in by_request.values() for run in kept), key=lambda run: run.sequence)
@@ -183,12 +183,13 @@ def _row(place_id: int, node_ids: list[int] | None, runs: list[_Run]) -> Iterato
         rhythm, lessons = min(learnt, key=lambda found: found[0].late_at)
         recent = [run for run in lessons if lessons[-1].started_at - run.started_at <= LEARNT_SPAN]
         [((job, request), _)] = Counter((run.job, run.request) for run in reversed(recent)).most_common(1)
-        sequences = [run.sequence for run in lessons[-LEARNT_RUNS:]]
+        # The last eight span a weekend. Where runs are rarer, it takes more to show that a long pause recurs.
+        sequences = [run.sequence for run in lessons[-8 if len(recent) >= 8 else -LEARNT_RUNS :]]
         yield place_id, node_ids, job, request, runs[-1].sequence, sequences, rhythm.gap.total_seconds(), *rhythm[1:]
 
 
 def _stopped_commands(runs: list[_Run]) -> Iterator[list[_Run]]:
-    """Yield the runs of each scheduled command that stopped in the last week, with no new one in its place.
+    """Yield the runs of each scheduled command that stopped in the last week, with no new one as frequent.
 
     Otherwise a nightly job would hide that an hourly one has died, as soon as its own gap had recurred.
     """
@@ -197,11 +198,18 @@ def _stopped_commands(runs: list[_Run]) -> Iterator[list[_Run]]:
         by_request[run.request].append(run)
     for own in by_request.values():
         first_at, last_at = own[0].started_at, own[-1].started_at
-        is_replaced = any(len(other) > 1 and other[0].started_at > last_at for other in by_request.values())
+        is_replaced = any(
+            len(other) > 1 and other[0].started_at > last_at and _mean_gap(other) < 2 * _mean_gap(own)
+            for other in by_request.values()
+        )
         # A backfill's runs follow each other with no rest.
         is_scheduled = last_at - first_at >= max(DAY, 2 * len(own) * _duration(own))
         if is_scheduled and not is_replaced and DAY < runs[-1].started_at - last_at <= WEEK:
             yield own
+
+
+def _mean_gap(runs: list[_Run]) -> timedelta:
+    return (runs[-1].started_at - runs[0].started_at) / max(len(runs) - 1, 1)
 
 
 def _duration(runs: list[_Run]) -> timedelta:
