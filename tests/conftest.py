@@ -1,5 +1,7 @@
+import atexit
 import os
 import shutil
+import tempfile
 from functools import partial
 from pathlib import Path
 
@@ -12,6 +14,8 @@ from dbt_ledger.store.connection import open_for_writing
 from support.history import History
 
 os.environ |= {"DO_NOT_TRACK": "1", "DBT_SEND_ANONYMOUS_USAGE_STATS": "false"}
+os.environ["XDG_STATE_HOME"] = tempfile.mkdtemp(prefix="dbt-ledger-state-")
+atexit.register(shutil.rmtree, os.environ["XDG_STATE_HOME"])
 for name in ("DBT_LEDGER_DB", "DBT_LEDGER_ENV", "DBT_LEDGER_JOB", "DBT_LEDGER_RUN_ID", "DBT_LEDGER_NOW"):
     os.environ.pop(name, None)
 

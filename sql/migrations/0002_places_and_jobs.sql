@@ -19,3 +19,20 @@ create table _ledger.one_place_environments (
     project varchar,
     environment varchar
 );
+
+create table _ledger.node_secrets (
+    node_id integer,
+    length integer,
+    digest uuid
+);
+
+alter table _ledger.files add column may_be_spoiled boolean;
+update _ledger.files set may_be_spoiled = true where not is_forgotten;
+
+alter table _ledger.installed add column stamp varchar;
+
+-- Traces are slow to make, so they become part of the format. Settling gives each its place.
+delete from _ledger.installed where name like '_ledger.trace%' and kind = 'table';
+alter table _ledger.traced_environments rename to traced_places;
+alter table _ledger.traced_places add column place varchar;
+alter table _ledger.traced_nodes add column place varchar;

@@ -5,5 +5,7 @@ create table _ledger.installed (
     name varchar,
     kind varchar,
     subject varchar,
-    comment varchar
+    comment varchar,
+    -- For a derived table, a digest of all the SQL that fills it. An upgrade keeps the table while that is the same.
+    stamp varchar
 );

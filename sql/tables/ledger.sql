@@ -6,6 +6,6 @@ create table _ledger.ledger (
     views_stamp varchar,
     -- True from the deletion of text until the file has been rewritten without it.
     has_text_to_erase boolean,
-    -- Digests of the names of the loader's secret variables under which all stored text has been masked.
+    -- Marks of the secrets that the last load knew, for which all stored text has been searched.
     masked_variables varchar[]
 );

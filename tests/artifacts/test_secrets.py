@@ -6,6 +6,7 @@ import pytest
 
 from dbt_ledger import load
 from dbt_ledger.artifacts.secrets.masking import Masker
+from dbt_ledger.artifacts.secrets.recognising import is_secret_name
 from dbt_ledger.artifacts.secrets.settings import withhold_from_args, withhold_from_argv
 from support.answers import stored_text
 from support.history import invocation, write_folder
@@ -123,7 +124,16 @@ def test_a_password_that_is_also_a_name_breaks_no_join(history, monkeypatch):
         ("key " + "AKIA" + "ABCDEFGHIJKLMNOP;", "key ***;"),
         ("attach 'postgres://loader:p@ss!w0rd@db/x'", "attach 'postgres://loader:***@db/x'"),
         ("'-----BEGIN RSA PRIVATE KEY-----\nMIIE/a+b=\n-----END RSA PRIVATE KEY-----' as k", "'***' as k"),
-        (f"credentials 'aws_secret_access_key={'aB3/' * 10}'", "credentials 'aws_secret_access_key=***'"),
+        (f"credentials 'aws_secret_access_key={'aB3/' * 10}'", "credentials '***'"),
+        ("alter user bi password 'it''s mine'", "alter user bi password '***'"),
+        ("ALTER USER bi SET PASSWORD = 'mine';", "ALTER USER bi SET PASSWORD = '***';"),
+        ("LINE 1: create user bi identified by 'cut sho", "LINE 1: create user bi identified by '***"),
+        ("credentials=(aws_key_id='id' aws_secret_key='k/+')", "credentials=(aws_key_id='***' aws_secret_key='***')"),
+        ("credentials = (azure_sas_token = '?sv=1&sig=2')", "credentials = (azure_sas_token = '***')"),
+        (
+            "copy t from 's3://b' access_key_id 'a' session_token 'b'",
+            "copy t from 's3://b' access_key_id '***' session_token '***'",
+        ),
     ],
 )
 def test_anything_shaped_like_a_credential_is_masked(text, masked):
@@ -136,6 +146,8 @@ def test_anything_shaped_like_a_credential_is_masked(text, masked):
         "select password, secret_key from users where token_type = 'access_token' and region = 'ASIA'",
         "where url like '%://%:%@%' or url ~ 'https?://[^:]+:[^@]+@'",
         "'postgres://{{ user }}:{{ password }}@host', format('postgres://%s:%s@%s', a, b)",
+        "case when kind = 'password' then 'reset password ' || name else 'x' end, password = ''",
+        "alter user bi password '{{ var('pw') }}'",
         "see https://example.com:8080/path or write to data@example.com",
     ],
 )
@@ -180,19 +192,6 @@ def test_values_are_withheld_from_a_wrapped_command():
     ]
 
 
-@pytest.mark.parametrize("learnt", ["at once", "later"])
-def test_schemas_that_are_masked_alike_stay_separate_environments(history, monkeypatch, learnt):
-    schemas = ["analytics_prod", "dbt_sandbox_7"]
-    for day, schema in enumerate(schemas * 2, start=1):
-        if learnt == "at once" or day > 2:
-            monkeypatch.setenv(f"DBT_ENV_SECRET_SCHEMA_{day}", schema)
-        load(history.add(f"2026-03-0{day}", nodes=[model("orders")], schema=schema), db=history.db, lineage=False)
-
-    days = "select list(day(started_at) order by started_at) from invocations group by environment order by all"
-    assert history.rows(days) == [([1, 3],), ([2, 4],)]
-    assert not any(schema in stored_text(history.db) for schema in schemas)
-
-
 def test_a_variable_that_an_earlier_load_lacked_is_masked_in_text_that_is_not_new(history, monkeypatch):
     for day, has_variable in enumerate([True, False, True], start=1):
         with monkeypatch.context() as night:
@@ -204,7 +203,9 @@ def test_a_variable_that_an_earlier_load_lacked_is_masked_in_text_that_is_not_ne
     assert_masked(history)
 
 
-@pytest.mark.parametrize("order", [[("manifest", "run_results")], [("run_results",), ("manifest",)]])
+@pytest.mark.parametrize(
+    "order", [[("manifest", "run_results")], [("run_results",), ("manifest",)], [("manifest",), ("run_results",)]]
+)
 def test_a_secret_that_a_definition_names_is_masked_in_its_results(history, order):
     node = model("orders", meta={"api_key": "k-12345678"}, compiled_code="-- k-12345678")
     result = {"status": "error", "message": "near k-12345678", "compiled_code": "-- k-12345678"}
@@ -228,3 +229,29 @@ def test_dates_and_environment_names_are_not_taken_for_secrets(history, monkeypa
 
     assert history.rows("select distinct environment from invocations") == [("production",)]
     assert history.rows("select raw_code from nodes") == [("select '2026-03-01'",)]
+
+
+@pytest.mark.parametrize(
+    "name",
+    [
+        "PGPASSWORD",
+        "db_pass",
+        "dbPass",
+        "api_token",
+        "email_salt",
+        "encryption_key",
+        "SIGNING_KEY",
+        "MYSQL_PWD",
+        "db_password_prod",
+    ],
+)
+def test_a_name_suggests_a_secret_by_how_it_ends(name):
+    assert is_secret_name(name)
+
+
+@pytest.mark.parametrize(
+    "name",
+    ["token_chain", "token_address", "unique_key", "partition_key", "secret_name", "bypass", "basalt", "PWD", "OLDPWD"],
+)
+def test_other_names_do_not(name):
+    assert not is_secret_name(name)

@@ -1,30 +1,31 @@
-"""After a kill or a full disk each invocation is wholly in or wholly out. scripts/test-soak kills 200 times."""
+"""After a kill or a full disk each invocation is wholly in or wholly out. scripts/test-soak kills 1,000 times."""
 
-import random
 import resource
-import subprocess
+from random import Random
 
 import pytest
 
-from support.crashes import Trial
+from dbt_ledger import load
+from support.command import dbt_ledger_process
+from support.crashes import kill_many, seen, write_nights
 
 
-@pytest.fixture(scope="module")
-def trial(tmp_path_factory):
-    return Trial(tmp_path_factory.mktemp("trial"))
+@pytest.mark.parametrize("command", ["load", "run"])
+def test_a_killed_command_is_completed_by_a_rerun(tmp_path, command):
+    assert kill_many(tmp_path, command, 2, Random(1)).keys() - {"too late"}
 
 
-@pytest.mark.parametrize("seed", range(3))
-def test_a_killed_load_is_completed_by_a_rerun(trial, seed):
-    trial.kill_and_recover(random.Random(seed).uniform(0.5, 1))
-
-
-def test_a_full_disk_is_a_plain_error_and_a_rerun_completes_the_load(trial, db):
+def test_a_full_disk_is_a_plain_error_and_the_next_load_takes_the_nights_in(tmp_path, db):
     def full_disk():
-        resource.setrlimit(resource.RLIMIT_FSIZE, (500_000, 500_000))
+        resource.setrlimit(resource.RLIMIT_FSIZE, (300_000, 300_000))
 
-    failed = subprocess.run(trial.command(db), preexec_fn=full_disk, capture_output=True, text=True, check=False)
+    tree = write_nights(tmp_path / "tree", 6, models=60)
+    failed = dbt_ledger_process("load", tree, "--db", db, preexec_fn=full_disk)
 
-    assert (failed.returncode, failed.stderr.count("\n")) == (1, 1)
+    assert failed.returncode == 1
     assert failed.stderr.startswith(f"error: {db}: ")
-    assert 0 < trial.check_and_recover(db) < 6
+    assert "The artifacts wait in" in failed.stderr
+    assert seen(db).unsettled_files == 0
+
+    load(tree / "night-01", db=db, lineage=False)
+    assert len(seen(db).invocations) == 6

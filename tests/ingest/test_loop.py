@@ -30,7 +30,10 @@ def test_each_file_is_parsed_once(tmp_path, db):
 
 
 def test_files_are_never_committed_without_being_settled(tmp_path, db):
-    with mock.patch("dbt_ledger.ingest.loop.settle", side_effect=KeyboardInterrupt), pytest.raises(KeyboardInterrupt):
+    with (
+        mock.patch("dbt_ledger.ingest.folder_loader.settle", side_effect=KeyboardInterrupt),
+        pytest.raises(KeyboardInterrupt),
+    ):
         load(night(tmp_path, 1, "error"), db=db, lineage=False)
 
     assert rows(db, "select count(*) from _ledger.files") == [(0,)]
@@ -44,7 +47,7 @@ def test_a_fault_of_ours_in_one_folder_is_an_error_that_holds_up_no_other(tmp_pa
 
     nights = night(tmp_path, 1, "error"), night(tmp_path, 2)
     with (
-        mock.patch("dbt_ledger.ingest.loop.settle", settle_unless_red),
+        mock.patch("dbt_ledger.ingest.folder_loader.settle", settle_unless_red),
         pytest.raises(LoadError, match=r"night-1.*bug"),
     ):
         load(*nights, db=db, lineage=False)
@@ -57,7 +60,7 @@ def test_stray_json_beside_loaded_files_starts_no_sweep(tmp_path, db, monkeypatc
     (folder / "graph_summary.json").write_text('{"linked": {}}')
     monkeypatch.setenv("DBT_ENV_SECRET_KEY", "k3Jx9Qm2Vb7Lp4Zr")
 
-    with mock.patch("dbt_ledger.ingest.folder_loader.mask_stored") as sweep:
+    with mock.patch("dbt_ledger.ingest.secret_keeper.count_stored") as sweep:
         assert not load(folder, db=db, lineage=False).added
 
     sweep.assert_not_called()

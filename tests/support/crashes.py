@@ -1,32 +1,62 @@
-"""Kill loads at seeded moments, and check what they leave."""
+"""Kill commands at seeded moments, and check what a reader sees before anything runs again."""
 
+import lzma
+import os
 import shutil
+import signal
 import subprocess
 import sys
 import time
-from contextlib import suppress
+from collections import Counter
+from pathlib import Path
+from typing import NamedTuple
 
 from dbt_ledger import load
-from support.answers import all_answers
-from support.history import invocation, rows, write_folder
+from dbt_ledger.ingest.sources.pending.folder import waiting
+from dbt_ledger.store.connection import open_for_reading
+from support.command import dbt_ledger
+from support.history import invocation, write_folder
 from support.nodes import generic_test, model
 
-VIEWS = ["invocations", "artifacts", "nodes", "runs", "columns", "failing_tests", "slowest_models", "coverage_history"]
+LEAK = "555-0100-leak"
+COMMANDS = ("load", "run", "redact", "prune", "migrate")
+_FORMAT_1 = Path(__file__).parents[1] / "store" / "formats" / "spoiled-1.duckdb.xz"
+# It forks for each line of input, which spares a start-up, and prints the child's id and then how it ended.
 # These nights are small enough for one batch, and a load of large ones has several.
-_A_COMMIT_PER_FOLDER = "from dbt_ledger import cli, ingest; ingest.loop.BATCH_BYTES = 1; cli.main()"
-_STORED = """
-    select dbt_invocation_id, kind,
-        (select count(*) from _ledger.entries where entries.file_id = files.file_id),
-        (select count(*) from _ledger.results where results.file_id = files.file_id),
-        (select count(*) from _ledger.catalog_entries where catalog_entries.file_id = files.file_id)
-    from _ledger.files
+_FORKER = """
+import io, os, shlex, sys
+from dbt_ledger import cli, ingest
+cli.application()
+ingest.loop.BATCH_BYTES = 1
+for line in sys.stdin:
+    if not (child := os.fork()):
+        value, *sys.argv[1:] = shlex.split(line)
+        sys.stdin, sys.stdout, sys.stderr = io.StringIO(value), io.StringIO(), io.StringIO()
+        try:
+            cli.main()
+        except SystemExit as stop:
+            os._exit(stop.code or 0)
+        finally:
+            os._exit(99)
+    print(child, flush=True)
+    print(os.waitid(os.P_PID, child, os.WEXITED | os.WNOWAIT).si_status, flush=True)
+    sys.stdin.readline()
+    os.wait()
+"""
+_SEEN = """
+    select
+        invocation_id,
+        list_sort(list(kind)),
+        (select count(*) from nodes where nodes.invocation_id = artifacts.invocation_id),
+        (select count(*) from runs where runs.invocation_id = artifacts.invocation_id)
+    from artifacts where kind <> 'command' group by all
 """
 
 
 def write_nights(tree, nights, models):
     for day in range(1, nights + 1):
         nodes = [
-            model(f"m{number}", sql=f"select {number} + {day * (number % 3)}", columns=["id"])
+            model(f"m{number}", sql=f"select {number} + {day * (number % 3)}", columns=["id"], description=LEAK)
             for number in range(models)
         ]
         tests = [generic_test("unique", node, "id") for node in nodes]
@@ -35,41 +65,114 @@ def write_nights(tree, nights, models):
             nodes=nodes + tests,
             results=[(node, "success") for node in nodes] + [(test, "fail") for test in tests],
             catalog=[(node, {"id": "INT"}) for node in nodes],
+            args={"select": ["state:modified"]},  # With no rhythm to keep, a prune has more to do.
         )
         write_folder(tree / f"night-{day:02}", artifacts)
     return tree
 
 
+class Seen(NamedTuple):
+    """What a reader sees."""
+
+    invocations: dict
+    unsettled_files: int
+    standing_results: set
+    leaks: int
+
+
+def seen(db):
+    with open_for_reading(db) as ledger:
+        return Seen(
+            {row[0]: row[1:] for row in ledger.rows(_SEEN)},
+            ledger.value(
+                "select count(*) - (select count(*) from artifacts) from _ledger.files where not is_forgotten"
+            ),
+            set(ledger.rows("select distinct invocation_id, outcome from node_status where outcome is not null")),
+            ledger.value("select count(*) from _ledger.definitions where contains(definition, ?)", [LEAK]),
+        )
+
+
 class Trial:
-    """A tree of nights, with how long a whole load of it takes and what it gives."""
+    """One command on a ledger that exists, with what a reader sees before and after it, and how long it takes."""
 
-    def __init__(self, root, nights=6, models=60):
-        self.root, self.tree = root, write_nights(root / "tree", nights, models)
-        started = time.monotonic()
-        subprocess.run(self.command(root / "whole.duckdb"), check=True, capture_output=True)
-        self.seconds = time.monotonic() - started
-        self._stored = set(rows(root / "whole.duckdb", _STORED))
-        self._answers = all_answers(root / "whole.duckdb", VIEWS)
+    def __init__(self, root, command):
+        self.root, self.command, self.db = root, command, root / "killed" / "ledger.duckdb"
+        *earlier, self._last = sorted(write_nights(root / "tree", 4, models=40).iterdir())
+        self._start = root / "start.duckdb"
+        if command == "migrate":
+            self._start.write_bytes(lzma.decompress(_FORMAT_1.read_bytes()))
+        else:
+            load(*earlier[: 1 if command == "load" else None], db=self._start, lineage=False)
+        self._forker = subprocess.Popen(
+            [sys.executable, "-c", _FORKER],
+            stdin=subprocess.PIPE,
+            stdout=subprocess.PIPE,
+            text=True,
+            bufsize=1,
+            cwd=root,
+        )
+        self.before = seen(self._start)
+        self.seconds = min(self._attempt(None)[1] for _ in range(2))
+        self.after = seen(self.db)
+        assert self.after != self.before
 
-    def command(self, db):
-        return [sys.executable, "-c", _A_COMMIT_PER_FOLDER, "load", self.tree, "--db", db, "--no-lineage"]
+    def close(self):
+        self._forker.communicate()
+
+    def words(self):
+        target = self.db.with_name("target")
+        return {
+            "load": f"load {self.root}/tree --no-lineage --db {self.db}",
+            "run": f"run --no-lineage --db {self.db} -- sh -c 'cp -r {self._last} {target}' dbt --target-path {target}",
+            "redact": f"redact --yes --db {self.db}",
+            "prune": f"prune --before 2026-03-03 --yes --db {self.db}",
+            "migrate": f"load {self._last} --no-lineage --db {self.db}",
+        }[self.command]
 
     def kill_and_recover(self, fraction):
-        """Return how many invocations the killed load had stored; None if it had made no ledger yet."""
-        folder = self.root / "killed"
-        shutil.rmtree(folder, ignore_errors=True)
-        with suppress(subprocess.TimeoutExpired):  # It sends SIGKILL.
-            subprocess.run(self.command(folder / "ledger.duckdb"), timeout=fraction * self.seconds, capture_output=True)
-        return self.check_and_recover(folder / "ledger.duckdb")
+        """Return where the kill fell: `before`, `between` or `after` its commits, or `too late`."""
+        was_killed, _ = self._attempt(fraction * self.seconds)
+        now = seen(self.db)
+        assert now.unsettled_files == 0
+        if self.command == "load" and now not in (self.before, self.after):
+            assert now.invocations.items() <= self.after.invocations.items()
+            assert now.standing_results == {(max(now.invocations), outcome) for outcome in ("success", "failure")}
+        else:
+            assert now in (self.before, self.after)
+        self._recover()
+        assert seen(self.db) == self.after
+        assert waiting(self.db) == []
+        assert self.command != "redact" or LEAK.encode() not in self.db.read_bytes()
+        if not was_killed:
+            return "too late"
+        return "before" if now == self.before else "after" if now == self.after else "between"
 
-    def check_and_recover(self, db):
-        survivors = None
-        if db.exists():
-            stored = set(rows(db, _STORED))
-            ids = {row[0] for row in stored}
-            assert stored == {row for row in self._stored if row[0] in ids}
-            assert {row[0] for row in rows(db, "select invocation_id from invocations")} == ids
-            survivors = len(ids)
-        load(self.tree, db=db, lineage=False)
-        assert all_answers(db, VIEWS) == self._answers
-        return survivors
+    def _recover(self):
+        if self.command == "run":  # Once it has set the night aside, the night must outlast its target folder.
+            is_kept = waiting(self.db) or seen(self.db) == self.after
+            load(self.root / "tree/night-01" if is_kept else self._last, db=self.db, lineage=False)
+        else:
+            done = dbt_ledger(*self.words().split(), stdin=LEAK)
+            assert done.returncode == 0 or "does not hold" in done.stderr, done.stderr
+
+    def _attempt(self, seconds):
+        shutil.rmtree(self.db.parent, ignore_errors=True)
+        self.db.parent.mkdir()
+        shutil.copy(self._start, self.db)
+        print(LEAK, self.words(), file=self._forker.stdin)
+        child, started = int(self._forker.stdout.readline()), time.monotonic()
+        if seconds is not None:
+            time.sleep(seconds)
+            os.kill(child, signal.SIGKILL)  # It is not reaped yet, so the id is still its own.
+        ending = int(self._forker.stdout.readline())
+        print(file=self._forker.stdin)
+        assert ending in (0, signal.SIGKILL)
+        return ending == signal.SIGKILL, time.monotonic() - started
+
+
+def kill_many(root, command, count, random):
+    trial = Trial(root, command)
+    try:
+        return Counter(trial.kill_and_recover(random.uniform(0.02, 1)) for _ in range(count))
+    finally:
+        trial.close()

@@ -15,7 +15,7 @@ from dbt_ledger.cli.output import say, tell
 from dbt_ledger.common.errors import LedgerError
 
 # In the order of the help.
-_MODULES = "load run pull demo status check query ls diff state lineage export report upkeep move"
+_MODULES = "load run pull demo status check query ls diff state lineage export report upkeep backup move"
 
 
 def _print_version(is_asked: bool) -> None:

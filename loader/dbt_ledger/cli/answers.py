@@ -11,6 +11,7 @@ import duckdb
 from dbt_ledger.cli.output import print_table, say, tell
 from dbt_ledger.common.spreadsheet import inert
 from dbt_ledger.common.sql_text import quoted_name
+from dbt_ledger.common.terminal import printable, printable_json
 from dbt_ledger.common.words import counted
 from dbt_ledger.store.ledger import Ledger
 
@@ -63,8 +64,10 @@ def _print_csv(ledger: Ledger, answer: duckdb.DuckDBPyRelation) -> None:
         for position, column_type in enumerate(answer.types, start=1)
     ]
     writer = csv.writer(sys.stdout, lineterminator="\n")
-    writer.writerow(answer.columns)
-    writer.writerows(_rows(ledger, answer.project(", ".join(cells))))
+    writer.writerow(map(printable, answer.columns))
+    writer.writerows(
+        [cell and printable(cell) for cell in row] for row in _rows(ledger, answer.project(", ".join(cells)))
+    )
 
 
 def _print_json(ledger: Ledger, answer: duckdb.DuckDBPyRelation) -> None:
@@ -79,7 +82,7 @@ def _print_json(ledger: Ledger, answer: duckdb.DuckDBPyRelation) -> None:
         fields.append(f"{quoted_name(key)} := {value}")
     separator = "["
     for (row,) in _rows(ledger, answer.project(f"to_json(struct_pack({', '.join(fields)}))")):
-        sys.stdout.write(f"{separator}\n  {row}")
+        sys.stdout.write(f"{separator}\n  {printable_json(row)}")
         separator = ","
     say("[]" if separator == "[" else "\n]")
 

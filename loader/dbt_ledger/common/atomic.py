@@ -3,6 +3,7 @@
 import glob
 import os
 import shutil
+import sys
 import time
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
@@ -35,6 +36,34 @@ def draft_folder(parent: Path, *, prefix: str = _DRAFT_PREFIX) -> Iterator[Path]
         yield folder
     finally:
         shutil.rmtree(folder, ignore_errors=True)
+
+
+def place_if_missing(draft: Path, path: Path) -> None:
+    """Give a file its name, unless another process was first."""
+    try:
+        os.link(draft, path)
+    except FileExistsError:
+        pass
+    except OSError:  # The disk has no hard links. A rename would replace the other's file, so take turns.
+        with _turn_in(path.parent), suppress(FileExistsError):
+            if not path.exists():
+                draft.rename(path)
+
+
+@contextmanager
+def _turn_in(folder: Path) -> Iterator[None]:
+    if sys.platform == "win32":  # A rename there replaces nothing.
+        yield
+        return
+    import fcntl
+
+    descriptor = os.open(folder, os.O_RDONLY)
+    try:
+        with suppress(OSError):  # Some mounts lack these locks too.
+            fcntl.flock(descriptor, fcntl.LOCK_EX)
+        yield
+    finally:
+        os.close(descriptor)
 
 
 def remove_abandoned(parent: Path, prefix: str, after_seconds: float = _ABANDONED_AFTER_SECONDS) -> None:

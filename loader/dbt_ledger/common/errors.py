@@ -23,5 +23,15 @@ class LedgerBusyError(LedgerError):
     exit_code = 75
 
 
+class UnusableLedgerError(LedgerBusyError):
+    """Waiting will not help, but a load sets its artifacts aside as it does for a busy ledger."""
+
+    exit_code = 1
+
+
+class DamagedLedgerError(UnusableLedgerError):
+    """The ledger's file does not read back as it was written."""
+
+
 class BadArtifactError(LedgerError):
     """A file cannot be read as a dbt artifact. The message is the cause; the caller knows the name."""

@@ -7,9 +7,10 @@ from typing import Any, Literal, NamedTuple
 
 from dbt_ledger.common.clock import now
 from dbt_ledger.common.sql_text import json_array, unnested
+from dbt_ledger.common.withheld_sql import without_sql
 from dbt_ledger.common.words import counted
 from dbt_ledger.health.phrases import Phrase, Quoted, from_parts, listed
-from dbt_ledger.ingest.sources.pending.folder import pending_folder, waiting
+from dbt_ledger.ingest.sources.pending.folder import waiting
 from dbt_ledger.store.environments import Place
 from dbt_ledger.store.ledger import Ledger, Record
 
@@ -18,7 +19,7 @@ Severity = Literal["failure", "warning", "note"]
 DEFAULT_MAX_AGE = timedelta(hours=26)
 _LONGEST_MESSAGE = 200
 # These lines only repeat which node it was, and where its SQL is.
-_BOILERPLATE = re.compile(r"^\s*(\w+ Error in \w+ \S+ \(.*\)|compiled [Cc]ode at .*)\s*$", re.MULTILINE)
+_BOILERPLATE = re.compile(r"^\s*(\w+ Error in \w+ \S+ \([^)\n]*\)(:|\s*$)|compiled [Cc]ode at .*$)", re.MULTILINE)
 _COLOUR = re.compile(r"\x1b\[[0-9;]*m")
 _PRIVATE_COLUMNS = ("place_id", "job_run_id", "phrase", "remark")
 _BLOCKED_VERBS = {"late": "not refreshed: ", "died": "did not run ", "cut_short": "did not run "}
@@ -46,12 +47,15 @@ class Concern(NamedTuple):
         return self.severity == "failure" and not self.facts["is_accepted"]
 
 
-def read_concerns(ledger: Ledger, places: Sequence[Place], max_age: timedelta = DEFAULT_MAX_AGE) -> list[Concern]:
-    """Return the problems of these places, worst first."""
+def read_concerns(
+    ledger: Ledger, places: Sequence[Place], max_age: timedelta = DEFAULT_MAX_AGE, *, is_shared: bool = False
+) -> list[Concern]:
+    """Return the problems of these places, worst first. For sharing, messages lose the SQL and data that they quote."""
     by_id = {place.place_id: place for place in places}
     rows = ledger.records(
         f"""
-        select * from _ledger.all_problems_at(?::timestamp, to_seconds(?::double))
+        select * replace ({without_sql("message") if is_shared else "message"} as message)
+        from _ledger.all_problems_at(?::timestamp, to_seconds(?::double))
         where place_id in (select {unnested("BIGINT")})
         order by list_position(['failure', 'warning', 'note'], severity), project, environment, place, rank
         """,
@@ -75,9 +79,9 @@ def read_concerns(ledger: Ledger, places: Sequence[Place], max_age: timedelta = 
 
 def pending_concerns(db: str) -> list[Concern]:
     """Say if files wait outside the ledger, which no view can know."""
-    if not (count := len(waiting(db))):
+    if not (found := waiting(db)):
         return []
-    folder = str(pending_folder(db))
+    count, folder = len(found), str(found[0].parent)
     batches = "1 batch of files waits" if count == 1 else f"{count:,} batches of files wait"
     advice = "`dbt-ledger load` takes them in; until then their runs are missing here"
     facts = {"folder": folder, "batches": count}

@@ -43,10 +43,13 @@ class Summary(NamedTuple):
         ]
 
 
-def summarise(ledger: Ledger, places: list[Place], db: str, max_age: timedelta = DEFAULT_MAX_AGE) -> Summary:
+def summarise(
+    ledger: Ledger, places: list[Place], db: str, max_age: timedelta = DEFAULT_MAX_AGE, *, is_shared: bool = False
+) -> Summary:
     """Put doubts about the evidence first, then the problems from the worst down."""
     names = place_names(places)
-    found = [c._replace(summary=located(c.summary, names.get(c.place))) for c in read_concerns(ledger, places, max_age)]
+    problems = read_concerns(ledger, places, max_age, is_shared=is_shared)
+    found = [c._replace(summary=located(c.summary, names.get(c.place))) for c in problems]
     concerns = sorted(
         [*found, *pending_concerns(db)], key=lambda concern: concern.kind not in ("no_run", "old", "pending")
     )

@@ -1,6 +1,5 @@
 """Flatten one artifact, and hand the store its row of `_ledger.files` and the rows of its kind."""
 
-from collections import defaultdict
 from collections.abc import Callable, Collection
 from dataclasses import dataclass, field
 from datetime import UTC, datetime
@@ -13,12 +12,14 @@ from dbt_ledger.artifacts.flatten.values import signature
 from dbt_ledger.artifacts.reading.artifact import Artifact
 from dbt_ledger.artifacts.reading.json_text import naming_faults
 from dbt_ledger.artifacts.rows import Row
+from dbt_ledger.artifacts.secrets.definitions import recognised_in
 from dbt_ledger.artifacts.secrets.masking import Masker
 from dbt_ledger.common.errors import BadArtifactError
 from dbt_ledger.common.json_output import to_json
 from dbt_ledger.ingest.manifest_loader import own_secrets, store_code, store_entries
 from dbt_ledger.store.files import delete_rows_of, find_by_content
 from dbt_ledger.store.ledger import Ledger
+from dbt_ledger.store.node_secrets import marks_by_node, note_node_secrets
 from dbt_ledger.store.shared_rows import intern_nodes, store_column_lists, store_once
 
 
@@ -47,8 +48,8 @@ class FileLoader:
     ledger: Ledger
     masker: Masker
     keep: Collection[str]
-    # The secrets that definitions name themselves, which their results may repeat.
-    nodes_by_secrets: defaultdict[frozenset[str], set[int]]
+    # By node id: the secrets that this folder's definitions name themselves, which their results may repeat.
+    _own_secrets: dict[int, frozenset[str]] = field(default_factory=dict)
     # By dbt's invocation id: the manifest just stored, and its definitions, for the results beside it.
     _manifests: dict[str, tuple[int, dict[str, int]]] = field(default_factory=dict)
 
@@ -108,8 +109,8 @@ class FileLoader:
 
         def store(file_id: int) -> None:
             definition_ids = store_entries(self.ledger, file_id, entries, self.masker)
-            for secrets, node_ids in own_secrets(self.ledger, entries, definition_ids).items():
-                self.nodes_by_secrets[secrets].update(node_ids)
+            self._own_secrets |= (secrets := own_secrets(self.ledger, entries, definition_ids))
+            note_node_secrets(self.ledger, secrets, artifact.metadata.get("invocation_id"))
             if dbt_id := artifact.metadata.get("invocation_id"):
                 self._manifests[dbt_id] = file_id, definition_ids
 
@@ -124,8 +125,10 @@ class FileLoader:
             dbt_id = artifact.metadata.get("invocation_id", "")
             manifest_file_id, definition_ids = self._manifests.get(dbt_id, (None, {}))
             node_ids = intern_nodes(self.ledger, (result.unique_id for result in results))
-            code_ids = store_code(self.ledger, list(map(run_results.compiled_code_of, results)), lambda _: self.masker)
-            flattened = run_results.result_rows(results, extras, self.masker)
+            marks = marks_by_node(self.ledger)
+            maskers = [self._masker_for(result, node_ids[result.unique_id], marks) for result in results]
+            code_ids = store_code(self.ledger, list(map(run_results.compiled_code_of, results)), maskers.__getitem__)
+            flattened = run_results.result_rows(results, extras, maskers)
             rows = (
                 (file_id, node_ids[result.unique_id], definition_ids.get(result.unique_id), code_id, *row)
                 for result, code_id, row in zip(results, code_ids, flattened, strict=True)
@@ -141,6 +144,14 @@ class FileLoader:
             packages_of(result.unique_id for result in results),
             [placed_at(result.unique_id, result.relation_name) for result in results if result.relation_name],
             first_work_at=run_results.first_work_at(results),
+        )
+
+    def _masker_for(self, result: run_results.Result, node_id: int, marks: dict[int, set[tuple[int, str]]]) -> Masker:
+        if node_id not in marks:
+            return self.masker
+        return self.masker.also(
+            self._own_secrets.get(node_id)
+            or recognised_in(run_results.text_of(result), marks[node_id], self.ledger.digest)
         )
 
     def _catalog(self, artifact: Artifact) -> _Content:
@@ -165,7 +176,7 @@ class FileLoader:
         return _Content(unique_ids, store, catalog.KNOWN_SECTIONS, packages_of(unique_ids), placed)
 
     def _sources(self, artifact: Artifact) -> _Content:
-        rows = sources.freshness_rows(artifact, self.masker)
+        rows = sources.freshness_rows(artifact, self.masker.for_messages)
 
         def store(file_id: int) -> None:
             node_ids = intern_nodes(self.ledger, rows)

@@ -12,6 +12,7 @@ from dbt_ledger.common.errors import BadArtifactError
 
 STANDARD_NAMES = ("manifest.json", "run_results.json", "catalog.json", "sources.json")
 PENDING_SUFFIX = ".pending"
+TOO_LARGE = "it is too large for the memory that is free"
 _ARCHIVE_SUFFIXES = (".zip", ".tar", ".tar.gz", ".tgz", ".tar.xz")
 # Installed packages ship artifacts of their own, which are not the user's history.
 _FOREIGN_FOLDERS = frozenset(
@@ -44,6 +45,8 @@ class File:
         check_size(self.size)
         try:
             return self.fetch()
+        except MemoryError:
+            raise BadArtifactError(TOO_LARGE) from None
         except OSError as error:
             raise BadArtifactError(error.strerror or str(error)) from error
 

@@ -1,22 +1,23 @@
 """Read the files of each folder once, learn their secrets, and store those that are new."""
 
-import os
-from collections import defaultdict
-from collections.abc import Collection, Iterable
+from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from functools import cached_property
 
 from dbt_ledger.artifacts.flatten.header import secrets_of
 from dbt_ledger.artifacts.reading.artifact import Artifact, NotAnArtifactError, read_artifact
 from dbt_ledger.artifacts.secrets.masking import Masker
-from dbt_ledger.artifacts.secrets.settings import secret_variables
 from dbt_ledger.common.errors import BadArtifactError
+from dbt_ledger.common.words import counted
 from dbt_ledger.ingest.file_loader import FileLoader
-from dbt_ledger.ingest.files import File, Folder, FolderOutcome, FoundFile, Refusal, names_secrets
+from dbt_ledger.ingest.files import TOO_LARGE, File, Folder, FolderOutcome, FoundFile, Refusal, names_secrets
+from dbt_ledger.ingest.restoring import Restorer
+from dbt_ledger.ingest.secret_keeper import SecretKeeper
 from dbt_ledger.store.files import find_by_bytes, note_sighting
 from dbt_ledger.store.labels import label_folder, label_job, labelled_files
 from dbt_ledger.store.ledger import Ledger
-from dbt_ledger.store.stored_secrets import mask_results, mask_stored, swap_masked_variables
+from dbt_ledger.store.schema import rebuild_derived
+from dbt_ledger.store.settling.settle import settle
 
 # A folder of many results is parsed twice rather than held in memory.
 _MOST_BYTES_HELD = 64 * 2**20
@@ -42,20 +43,13 @@ class _OpenFile:
 
 
 class FolderLoader:
-    """Stores folders within one transaction. A secret learnt from one folder is masked in all the others."""
+    """Stores folders within one transaction."""
 
-    def __init__(self, ledger: Ledger, secrets: Iterable[str], swept: Iterable[str] = ()) -> None:
+    def __init__(self, ledger: Ledger, secrets: Iterable[str]) -> None:
         self._ledger = ledger
-        self._masker = Masker(secrets)
-        self._learnt: set[str] = set()
-        self._has_new_bytes = False
-        self._nodes_by_secrets: defaultdict[frozenset[str], set[int]] = defaultdict(set)
-        self.swept = set(swept)
+        self._restorer = Restorer(ledger)
+        self.keeper = SecretKeeper(ledger, secrets)
         self.has_changed_evidence = False
-
-    @property
-    def secrets(self) -> Collection[str]:
-        return self._masker.secrets
 
     def store(self, folder: Folder | Refusal) -> FolderOutcome:
         if isinstance(folder, Refusal):
@@ -63,8 +57,9 @@ class FolderLoader:
         outcome = FolderOutcome(list(folder.known))
         if not folder.files and not self._awaits_label(folder):  # Skip the database for a folder with nothing new.
             return outcome
-        self._learn(set(folder.secrets) - self._masker.secrets)
+        self.keeper.begin_folder(folder.secrets)
         self._store_files(folder, outcome)
+        self.keeper.mask_siblings([found.file_id for found in outcome.files if found.is_new])
         file_ids = [found.file_id for found in outcome.files]
         if file_ids and (folder.job or folder.run_id):
             self.has_changed_evidence |= label_job(
@@ -72,26 +67,21 @@ class FolderLoader:
             )
         if file_ids and folder.label:
             self.has_changed_evidence |= label_folder(self._ledger, file_ids, folder.label, folder.is_one_command)
-        outcome.secrets = self.secrets
+        outcome.secrets = self.keeper.secrets
         return outcome
 
-    def sweep(self) -> None:
-        """Mask the secrets that these folders revealed in text that was stored before."""
-        if not self._has_new_bytes:
-            return
-        for secrets, nodes in self._nodes_by_secrets.items():
-            mask_results(self._ledger, secrets, nodes)
-        variables = {
-            self._ledger.digest(os.fsencode(name)): secret
-            for name, secret in secret_variables().items()
-            if secret in self.secrets
-        }
-        # A sweep reads all stored text, so a variable that every load has had is not swept for again.
-        masked = swap_masked_variables(self._ledger, sorted(variables))
-        unmasked = {secret for name, secret in variables.items() if masked is not None and name not in masked}
-        if due := (unmasked | self._learnt | self._masker.met) - self.swept:
-            mask_stored(self._ledger, due)
-            self.swept |= due
+    def finish(self) -> list[str]:
+        """Do what concerns all the folders together, and settle. Return warnings."""
+        warnings = self.keeper.sweep()
+        self._ledger.forget_ids()  # Settling is the peak of a load's memory.
+        if self._restorer.count:
+            rebuild_derived(self._ledger)
+            warnings.append(
+                f"Restored {counted(self._restorer.count, 'stored value')} that had been masked by mistake."
+            )
+        elif self.has_changed_evidence:
+            settle(self._ledger)
+        return warnings
 
     def _awaits_label(self, folder: Folder) -> bool:
         return bool(folder.label) and any((found.file_id, folder.label) not in self._labels for found in folder.known)
@@ -109,12 +99,19 @@ class FolderLoader:
                 fingerprint = self._ledger.digest(opened.data)
                 if file_id := find_by_bytes(self._ledger, fingerprint):
                     found = FoundFile(opened.file.path, file_id, is_new=False)
+                    if self._restorer.is_due(file_id):
+                        self._restorer.restore(file_id, opened.artifact)
                 else:
                     artifact = opened.artifact  # Stray JSON stops here, before it can count as a new file.
                     loader = loader or self._begin_folder(folder, files)
                     opened.close()
                     found = self._store_file(loader, artifact, opened.file.path, outcome)
+                    if not found.is_new and self._restorer.is_due(found.file_id):
+                        self._restorer.restore(found.file_id, artifact)
                     del artifact
+            except MemoryError:
+                outcome.refusals.append(Refusal(opened.file.path, TOO_LARGE))
+                continue
             except BadArtifactError as error:
                 if opened.file.must_be_artifact or not isinstance(error, NotAnArtifactError):
                     outcome.refusals.append(Refusal(opened.file.path, str(error)))
@@ -127,21 +124,21 @@ class FolderLoader:
             outcome.files.append(found)
 
     def _begin_folder(self, folder: Folder, files: list[_OpenFile]) -> FileLoader:
-        """Learn the folder's secrets before any of its text is stored."""
-        held_bytes = 0
-        for opened in (*files, *map(_OpenFile, folder.neighbours)):
-            if names_secrets(opened.file.name):
-                with suppress(BadArtifactError):
-                    self._learn(secrets_of(opened.artifact, folder.keep))
-                    held_bytes += len(opened.data)
-                if held_bytes > _MOST_BYTES_HELD:
-                    opened.close()
-        self._has_new_bytes = True
-        return FileLoader(self._ledger, self._masker, folder.keep, self._nodes_by_secrets)
+        """Learn the folder's secrets, and which of them are names, before any of its text is stored."""
+        telling = [opened for opened in (*files, *map(_OpenFile, folder.neighbours)) if names_secrets(opened.file.name)]
+        for artifact in _artifacts(telling):
+            with suppress(BadArtifactError):
+                self.keeper.learn(secrets_of(artifact, folder.keep))
+        # A column may be named only in the catalog, which is stored after the SQL that uses it.
+        others = [opened for opened in files if opened.file.name.startswith(("catalog", "run_results"))]
+        for artifact in _artifacts(others if self.keeper.words else ()):
+            self.keeper.spare_names(artifact, self.keeper.words)
+        return FileLoader(self._ledger, Masker(), folder.keep)
 
     def _store_file(self, loader: FileLoader, artifact: Artifact, path: str, outcome: FolderOutcome) -> FoundFile:
-        self._learn(secrets_of(artifact, loader.keep))
-        loader.masker = self._masker
+        self.keeper.learn(secrets_of(artifact, loader.keep))
+        self.keeper.spare_names(artifact, self.keeper.secrets)
+        loader.masker = self.keeper.masker()
         found = FoundFile(path, *loader.store(artifact))
         if artifact.is_newer_than_known:
             outcome.warnings.append(
@@ -150,6 +147,13 @@ class FolderLoader:
             )
         return found
 
-    def _learn(self, secrets: set[str]) -> None:
-        self._learnt |= secrets
-        self._masker = self._masker.also(secrets)
+
+def _artifacts(files: Iterable[_OpenFile]) -> Iterator[Artifact]:
+    """Yield those that can be read. Storing the others will say why not."""
+    held_bytes = 0
+    for opened in files:
+        with suppress(BadArtifactError, MemoryError):
+            yield opened.artifact
+            held_bytes += len(opened.data)
+        if held_bytes > _MOST_BYTES_HELD or "artifact" not in vars(opened):
+            opened.close()

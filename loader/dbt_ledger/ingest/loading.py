@@ -17,7 +17,6 @@ from dbt_ledger.ingest.sources.listing import find
 from dbt_ledger.ingest.sources.local import LocalSource
 from dbt_ledger.ingest.sources.pending.folder import waiting
 from dbt_ledger.ingest.sources.target_folder import target_folder
-from dbt_ledger.lineage.after_change import trace_lineage
 
 
 def load(
@@ -48,9 +47,7 @@ def load(
         )
         if far:
             sources.append(BucketSource(far, db, wait, labels=labels, keep=keep, progress=progress))
-        report = load_from(*sources, db=db, keep=keep, wait=wait, label=env)
-        if lineage:
-            report.warnings += trace_lineage(db, wait)
+        report = load_from(*sources, db=db, keep=keep, wait=wait, label=env, lineage=lineage)
     if not (report.added or report.already_loaded or report.forgotten or report.refused):
         report.refused += [Refusal(root, "no dbt artifact found") for root in roots]
     if report.refused:

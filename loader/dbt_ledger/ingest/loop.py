@@ -6,16 +6,16 @@ from functools import partial
 
 from dbt_ledger.artifacts.secrets.settings import secrets_in_environment
 from dbt_ledger.common.collector import collector_paused
-from dbt_ledger.common.errors import LedgerBusyError, LedgerError
+from dbt_ledger.common.errors import LedgerBusyError, LedgerError, UnusableLedgerError
 from dbt_ledger.ingest.files import Folder, FolderOutcome
 from dbt_ledger.ingest.folder_loader import FolderLoader
 from dbt_ledger.ingest.load_report import LoadReport
 from dbt_ledger.ingest.receipt import describe_load
 from dbt_ledger.ingest.source import Arrival, Source
 from dbt_ledger.ingest.sources.pending.source import PendingSource
-from dbt_ledger.store.connection import STORAGE_FAULTS, open_for_writing
+from dbt_ledger.lineage.after_change import trace_lineage
+from dbt_ledger.store.connection import STORAGE_FAULTS, is_damage, open_for_writing
 from dbt_ledger.store.ledger import Ledger
-from dbt_ledger.store.settling.settle import settle
 
 # They bound the memory that a batch takes, and the work that an interruption loses.
 BATCH_BYTES = 512 * 2**20
@@ -27,18 +27,29 @@ _Batch = list[tuple[Source, Arrival]]
 
 
 def load_from(
-    *sources: Source, db: str, keep: Collection[str] = (), wait: float, label: str | None = None
+    *sources: Source, db: str, keep: Collection[str] = (), wait: float, label: str | None = None, lineage: bool = False
 ) -> LoadReport:
     """Load the pending folder, then these sources. `label` is the one that the user asked for, if any."""
     loop = _Loop([PendingSource(db), *sources], secrets_in_environment(keep))
+
+    def store(patience: float, *, is_last: bool) -> LoadReport:
+        with collector_paused(), open_for_writing(db, patience, create=True) as ledger:
+            loop.store(ledger)
+            return describe_load(ledger, loop.outcomes, label) if is_last else LoadReport()
+
     try:
         for is_last in loop.gather():
-            with collector_paused(), open_for_writing(db, wait, create=True) as ledger:
-                loop.store(ledger)
-                if is_last:
-                    report = describe_load(ledger, loop.outcomes, label)
+            try:
+                report = store(0, is_last=is_last)
+            except LedgerBusyError as error:
+                if not wait or isinstance(error, UnusableLedgerError):
+                    raise
+                loop.protect()  # We may be stopped while we wait.
+                report = store(wait, is_last=is_last)
+        report.warnings += trace_lineage(db, wait) if lineage else []
     except LedgerBusyError as error:
-        raise type(error)("\n".join([str(error), *loop.abandon()])) from error
+        raise type(error)("\n".join([str(error), *loop.protect()])) from error
+    report.warnings += loop.finish()
     return report
 
 
@@ -46,7 +57,6 @@ class _Loop:
     def __init__(self, sources: list[Source], secrets: Collection[str]) -> None:
         self._sources = sources
         self._secrets = secrets
-        self._swept: Collection[str] = ()
         self._batch: _Batch = []
         self.outcomes: list[FolderOutcome] = []
 
@@ -71,18 +81,17 @@ class _Loop:
             self._commit(ledger, len(self._batch))
         except (LedgerError, *STORAGE_FAULTS):
             raise
-        except Exception:
-            if not self._batch:
+        except Exception as error:
+            if not self._batch or is_damage(error):
                 raise
             while self._batch:
                 self._commit_first(ledger)
 
-    def abandon(self) -> list[str]:
-        return [
-            line
-            for source in self._sources
-            for line in source.on_abandoned([folder for owner, folder in self._batch if owner is source])
-        ]
+    def protect(self) -> list[str]:
+        return [line for source in self._sources for line in source.protect()]
+
+    def finish(self) -> list[str]:
+        return [warning for source in self._sources for warning in source.on_finished()]
 
     def _commit_first(self, ledger: Ledger) -> None:
         try:
@@ -90,31 +99,28 @@ class _Loop:
         except (LedgerError, *STORAGE_FAULTS):
             raise
         except Exception as error:
+            if is_damage(error):
+                raise
             source, folder = self._batch[0]
             self.outcomes.append(source.on_fault(folder, error))
             del self._batch[0]
 
     def _commit(self, ledger: Ledger, count: int) -> None:
         batch = self._batch[:count]
-        loader, outcomes = ledger.write(partial(self._store_and_settle, ledger, batch))
+        loader, outcomes, warnings = ledger.write(partial(self._store_and_settle, ledger, batch))
         del self._batch[:count]
-        self._secrets, self._swept = loader.secrets, loader.swept
-        self.outcomes += outcomes
+        self._secrets = loader.keeper.carried
+        self.outcomes += [*outcomes, FolderOutcome(warnings=warnings)]
         for source in self._sources:
             stored = [
                 (folder, outcome) for (owner, folder), outcome in zip(batch, outcomes, strict=True) if owner is source
             ]
             source.on_committed(ledger, stored)
 
-    def _store_and_settle(self, ledger: Ledger, batch: _Batch) -> tuple[FolderLoader, list[FolderOutcome]]:
-        loader, outcomes = FolderLoader(ledger, self._secrets, self._swept), []
-        for source, folder in batch:
-            outcomes.append(loader.store(source.on_storing(folder)))
-        loader.sweep()
-        if loader.has_changed_evidence:
-            ledger.forget_ids()  # Settling is the peak of a load's memory.
-            settle(ledger)
-        return loader, outcomes
+    def _store_and_settle(self, ledger: Ledger, batch: _Batch) -> tuple[FolderLoader, list[FolderOutcome], list[str]]:
+        loader = FolderLoader(ledger, self._secrets)
+        outcomes = [loader.store(source.on_storing(folder)) for source, folder in batch]
+        return loader, outcomes, loader.finish()
 
 
 def _weight(folder: Arrival) -> int:

@@ -1,6 +1,5 @@
 """Flatten the entries of a manifest that the ledger has not seen, and hand their rows to the store."""
 
-from collections import defaultdict
 from collections.abc import Callable
 
 import msgspec
@@ -38,18 +37,15 @@ def store_entries(ledger: Ledger, file_id: int, entries: list[Entry], masker: Ma
     return {entry.unique_id: definition_ids[entry.digest] for entry in entries if entry.section != "disabled"}
 
 
-def own_secrets(
-    ledger: Ledger, entries: list[Entry], definition_ids: dict[str, int]
-) -> dict[frozenset[str], list[int]]:
-    """Return the ids of the nodes whose definitions name secrets, by those secrets."""
+def own_secrets(ledger: Ledger, entries: list[Entry], definition_ids: dict[str, int]) -> dict[int, frozenset[str]]:
+    """Return the secrets that definitions name themselves, by node id."""
     masked = masked_definitions(ledger)
-    nodes = defaultdict(list)
-    for entry in entries if masked else ():
-        if (node_id := masked.get(definition_ids.get(entry.unique_id, 0))) and (
-            secrets := masker_for(entry, Masker()).secrets
-        ):
-            nodes[secrets].append(node_id)
-    return nodes
+    return {
+        node_id: secrets
+        for entry in (entries if masked else ())
+        if (node_id := masked.get(definition_ids.get(entry.unique_id, 0)))
+        if (secrets := masker_for(entry, Masker()).secrets)
+    }
 
 
 def store_code(ledger: Ledger, texts: list[Raw | None], masker_at: Callable[[int], Masker]) -> list[int | None]:

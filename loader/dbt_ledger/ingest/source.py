@@ -30,6 +30,10 @@ class Source(ABC):
         path = folder.location if isinstance(folder, Folder) else folder.path
         return FolderOutcome(refusals=[Refusal(path, f"dbt-ledger failed on it, and stored nothing: {error!r}")])
 
-    def on_abandoned(self, unstored: list[Arrival]) -> list[str]:
-        """Called when the ledger stays busy. Save what would be lost, and return what to tell the user."""
+    def protect(self) -> list[str]:
+        """Called when the ledger is busy or unusable. Save what would be lost, and return what to tell the user."""
+        return []
+
+    def on_finished(self) -> list[str]:
+        """Called once the ledger has been closed with all of the load in it. Return warnings."""
         return []

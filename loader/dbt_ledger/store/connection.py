@@ -5,37 +5,34 @@ import random
 import re
 import time
 from collections.abc import Iterator
-from contextlib import AbstractContextManager, closing, contextmanager, suppress
+from contextlib import AbstractContextManager, closing, contextmanager
 from pathlib import Path
 
 import duckdb
 
 from dbt_ledger.common.address import is_shared, may_exist
-from dbt_ledger.common.atomic import draft_folder, remove_abandoned, replacing
+from dbt_ledger.common.atomic import draft_folder, place_if_missing, remove_abandoned, replacing
 from dbt_ledger.common.clock import fixed_time
-from dbt_ledger.common.errors import LedgerBusyError, LedgerError
+from dbt_ledger.common.errors import DamagedLedgerError, LedgerBusyError, LedgerError, UnusableLedgerError
 from dbt_ledger.common.options import READ_WAIT_SECONDS, WRITE_WAIT_SECONDS, Location
 from dbt_ledger.common.sql_text import quoted_text
 from dbt_ledger.store import lake, schema
+from dbt_ledger.store.copying import NEW_FILE_OPTIONS, copy_to_file
 from dbt_ledger.store.ledger import Ledger, connect
+from dbt_ledger.store.overlay import upgrade_in_memory
 
-# DuckDB 2's own default cannot be opened by the 1.x inside BI drivers.
-NEW_FILE_OPTIONS = "storage_version 'v1.4.0'"
 _HELD = re.compile(r"Could not set lock|Unique file handle conflict|used by another process|already open in")
 _HOLDER = re.compile(r"(?:held in|already open in)\s+(.+?\(PID \d+\))")
+_DAMAGE = re.compile(r"Corrupt|Failed to deserialize|Could not read enough bytes|Could not read all bytes")
 STORAGE_FAULTS = (duckdb.IOException, duckdb.FatalException, duckdb.TransactionException, duckdb.OutOfMemoryException)
 
 
 @contextmanager
 def open_for_reading(db: Location, wait: float = READ_WAIT_SECONDS) -> Iterator[Ledger]:
-    with lake.open_for_reading(str(db), wait) if is_shared(db) else _read_file(db, wait) as ledger:
+    with lake.open_for_reading(str(db), wait) if is_shared(db) else read_file(db, wait) as ledger:
         schema.check_format(ledger)
         if not schema.is_current(ledger):
-            # Another release wrote it. A reader may not change it, so it updates a copy in memory.
-            with ledger.transaction():
-                ledger.execute("copy from database ledger to memory; use memory")
-            ledger.execute("detach ledger")
-            schema.bring_up_to_date(ledger)
+            upgrade_in_memory(ledger)
         if fixed := fixed_time():
             ledger.execute(f"set variable dbt_ledger_now = timestamp '{fixed.isoformat()}'")
         yield ledger
@@ -68,7 +65,7 @@ def open_for_writing(
 
 
 @contextmanager
-def _read_file(db: Location, wait: float) -> Iterator[Ledger]:
+def read_file(db: Location, wait: float) -> Iterator[Ledger]:
     path = _existing(db)
     with _session(path) as ledger:
         _attach(ledger, path, "read_only", time.monotonic() + wait)
@@ -90,7 +87,12 @@ def _write_file(db: Location, wait: float, *, create: bool) -> Iterator[Ledger]:
         schema.bring_up_to_date(ledger)
         yield ledger
         if ledger.value("select has_text_to_erase from _ledger.ledger"):
-            _replace_with_fresh_copy(ledger, path)
+            try:
+                _replace_with_fresh_copy(ledger, path)
+            except OSError as error:
+                raise UnusableLedgerError(f"{path} cannot be rewritten: {error.strerror}") from error
+        else:
+            ledger.execute("checkpoint")  # Closing would do it too, but would hide a failure.
 
 
 def _existing(db: Location) -> Path:
@@ -105,8 +107,23 @@ def _session(path: Path) -> Iterator[Ledger]:
         with closing(connect()) as connection:
             connection.execute(f"set temp_directory = {quoted_text(f'{path}.tmp')}")
             yield Ledger(connection, str(path))
-    except STORAGE_FAULTS as error:
-        raise LedgerError(f"{path}: {str(error).splitlines()[0]}") from error
+    except duckdb.Error as error:
+        if is_damage(error):
+            raise _damaged(path, error) from error
+        if isinstance(error, STORAGE_FAULTS):
+            raise UnusableLedgerError(f"{path}: {str(error).splitlines()[0]}") from error
+        raise
+
+
+def is_damage(error: BaseException) -> bool:
+    return isinstance(error, duckdb.Error) and bool(_DAMAGE.search(str(error)))
+
+
+def _damaged(path: Path, error: Exception) -> DamagedLedgerError:
+    return DamagedLedgerError(
+        f"{path} is damaged ({str(error).splitlines()[0]}). Move it and any .wal file beside it away, put a backup in "
+        "its place, and run `dbt-ledger load`. With no backup, that starts a new ledger. Keep the .pending folder."
+    )
 
 
 def _attach(ledger: Ledger, path: Path, mode: str, deadline: float) -> None:
@@ -120,6 +137,8 @@ def attach_file(ledger: Ledger, path: Path, alias: str, mode: str, deadline: flo
         try:
             ledger.execute(f"attach {quoted_text(str(path.resolve()))} as {alias} (type duckdb, {mode})")
         except duckdb.Error as error:
+            if is_damage(error):
+                raise _damaged(path, error) from error
             _pause_if_held(path, str(error), deadline)
             continue
         # An erasure may have swapped the file between our opening it and our taking its lock.
@@ -130,7 +149,9 @@ def attach_file(ledger: Ledger, path: Path, alias: str, mode: str, deadline: flo
 
 def _pause_if_held(path: Path, error: str, deadline: float) -> None:
     if not _HELD.search(error):
-        raise LedgerError(f"{path} cannot be opened as a ledger, and was left untouched: {error.splitlines()[0]}")
+        raise UnusableLedgerError(
+            f"{path} cannot be opened as a ledger, and was left untouched: {error.splitlines()[0]}"
+        )
     if time.monotonic() >= deadline:
         holder = _HOLDER.search(error)
         raise LedgerBusyError(f"{path} is busy: {holder[1] if holder else 'another connection'} has it open.")
@@ -142,18 +163,18 @@ def _create_if_missing(path: Path) -> None:
     if path.exists():
         return
     if has_log:
-        raise LedgerError(f"{path}.wal is left from a ledger that is gone. Restore that ledger, or delete this file.")
+        raise UnusableLedgerError(
+            f"{path}.wal is left from a ledger that is gone. Restore that ledger, or delete this file."
+        )
     try:
         with draft_folder(path.resolve().parent) as folder:
             with _session(path) as ledger:
                 ledger.execute(f"attach {quoted_text(str(folder / 'new'))} as ledger ({NEW_FILE_OPTIONS}); use ledger")
                 ledger.write(lambda: schema.create_schema(ledger))
                 ledger.execute("checkpoint")
-            # Unlike a rename, a link never replaces a ledger that another load made meanwhile.
-            with suppress(FileExistsError):
-                os.link(folder / "new", path.resolve())
+            place_if_missing(folder / "new", path.resolve())
     except OSError as error:
-        raise LedgerError(f"{path} cannot be created: {error.strerror}") from error
+        raise UnusableLedgerError(f"{path} cannot be created: {error.strerror}") from error
 
 
 def _replace_with_fresh_copy(ledger: Ledger, path: Path) -> None:
@@ -165,13 +186,7 @@ def _replace_with_fresh_copy(ledger: Ledger, path: Path) -> None:
     for suffix in (".fresh", ".fresh.wal"):  # Where the writers of format 1 left theirs.
         Path(f"{path}{suffix}").unlink(missing_ok=True)
     with replacing(path, prefix=prefix) as fresh:
-        ledger.execute(f"""
-            checkpoint;
-            attach {quoted_text(str(fresh))} as fresh (type duckdb, {NEW_FILE_OPTIONS});
-            copy from database ledger to fresh;
-            update fresh._ledger.ledger set has_text_to_erase = false;
-            checkpoint fresh;
-            detach fresh;
-        """)
+        ledger.execute("checkpoint")
+        copy_to_file(ledger, fresh)
         if os.name == "nt":  # Windows cannot replace an open file.
             ledger.execute("use memory; detach ledger")

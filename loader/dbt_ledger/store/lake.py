@@ -13,7 +13,7 @@ from typing import TypeVar
 import duckdb
 
 from dbt_ledger.common.address import LakeAddress, lake_address
-from dbt_ledger.common.errors import LedgerBusyError, LedgerError
+from dbt_ledger.common.errors import LedgerBusyError, LedgerError, UnusableLedgerError
 from dbt_ledger.common.options import DATA_PATH_VARIABLE
 from dbt_ledger.common.sql_text import quoted_name, quoted_text
 from dbt_ledger.store import schema
@@ -43,12 +43,6 @@ _OUTAGE = re.compile(
 _UNSUPPORTED = re.compile(r" using compression \w+|^comment on (?:column|macro) [^']*'(?:[^']|'')*';", re.MULTILINE)
 # DuckLake fills in these words throughout its statements to the catalog, even in the text that its statistics quote.
 _PLACEHOLDER = r"\{(DATA_PATH|METADATA_[A-Z_]+|COMMIT_[A-Z_]+|AUTHOR)\}"
-
-
-class UnusableLakeError(LedgerBusyError):
-    """Waiting will not help, but a load sets its artifacts aside as it does for a busy ledger."""
-
-    exit_code = 1
 
 
 class LakeReader(Ledger):
@@ -100,7 +94,7 @@ class LakeWriter(Ledger):
             except duckdb.Error as error:
                 if not (_CONFLICT.search(str(error)) or _OUTAGE.search(str(error))):
                     if isinstance(error, duckdb.IOException | duckdb.HTTPException | duckdb.TransactionException):
-                        raise UnusableLakeError(f"{self.name}: {_cause(error)}") from None
+                        raise UnusableLedgerError(f"{self.name}: {_cause(error)}") from None
                     raise
                 if time.monotonic() >= deadline:
                     raise _explained(self.name, error) from None
@@ -274,7 +268,7 @@ def _session(
         try:
             _attach(connection, address, mode, time.monotonic() + wait, data_path)
         except duckdb.Error as error:
-            raise _explained(address.name, error, otherwise=UnusableLakeError) from None
+            raise _explained(address.name, error, otherwise=UnusableLedgerError) from None
         try:
             yield connection
         except duckdb.Error as error:
@@ -320,7 +314,7 @@ def _create(connection: duckdb.DuckDBPyConnection, attach: str, data_path: str) 
 
 
 def _missing(name: str) -> LedgerError:
-    return UnusableLakeError(
+    return UnusableLedgerError(
         f"There is no ledger at {name}. To make one, set {DATA_PATH_VARIABLE} to a folder or bucket for its files, "
         "then run `dbt-ledger load`, or `dbt-ledger move` for a ledger that you have."
     )

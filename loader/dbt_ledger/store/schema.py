@@ -10,17 +10,23 @@ from dbt_ledger.common.sql_text import quoted_name, quoted_text
 from dbt_ledger.store import sql_files
 from dbt_ledger.store.ledger import Ledger, connect
 from dbt_ledger.store.settling.settle import settle
+from dbt_ledger.store.stored_secrets import mask_stored
+from dbt_ledger.store.users_objects import drop_ours, move_aside
 
 FORMAT_VERSION = 2
 
 
 def create_schema(ledger: Ledger) -> None:
     """Call within a transaction."""
+    create_tables(ledger)
+    install_views(ledger, kept=set())
+
+
+def create_tables(ledger: Ledger) -> None:
     ledger.execute("create schema _ledger")
     for script in sql_files.scripts("tables").values():
         ledger.define(script)
     ledger.insert("ledger", [{"format_version": FORMAT_VERSION, "digest_key": token_hex(32)}])
-    _install_views(ledger)
 
 
 def check_format(ledger: Ledger) -> None:
@@ -57,24 +63,42 @@ def upgrade(ledger: Ledger) -> None:
         if int(name.split("_")[0]) > version:
             ledger.define(script)
     ledger.execute("update _ledger.ledger set format_version = ?", [FORMAT_VERSION])
-    rebuild_derived(ledger)
+    install_views(ledger, kept=current_tables(ledger) if version == FORMAT_VERSION else set())
+    if version == 1:
+        mask_stored(ledger, ())  # It knew fewer shapes of secrets.
+    settle(ledger)
+    if version == 1:  # It traced each environment as a whole.
+        for table in ("traced_nodes", "traced_places"):
+            ledger.execute(f"""
+                update _ledger.{table} as traced set place = places.place from _ledger.places
+                where places.rank = 1 and places.project = traced.project and places.environment = traced.environment;
+                delete from _ledger.{table} where place is null
+            """)
+
+
+def current_tables(ledger: Ledger) -> set[str]:
+    """Return the derived tables that this release would fill as the ledger's own did."""
+    stamps = sql_files.table_stamps()
+    installed = ledger.rows("select name, stamp from _ledger.installed where stamp is not null")
+    return {name for name, stamp in installed if stamp == stamps.get(name)}
 
 
 def rebuild_derived(ledger: Ledger) -> None:
     """Drop every view and derived table, and make them anew from the evidence. Call within a transaction."""
-    _install_views(ledger)
+    install_views(ledger, kept=set())
     settle(ledger)
 
 
-def _install_views(ledger: Ledger) -> None:
-    # Only what we installed is dropped: users keep views of their own in the file.
-    for name, kind in ledger.rows("select name, kind from _ledger.installed order by position desc"):
-        ledger.execute(f"drop {'macro table' if kind == 'macro' else kind} if exists {name}")
+def install_views(ledger: Ledger, kept: set[str]) -> None:
+    """Replace our views, macros and derived tables, but for the tables that are kept."""
     objects = sql_files.disposable_objects()
+    drop_ours(ledger, kept)
+    move_aside(ledger, {found.name for found in objects} - kept)
     for schema in {found.name.split(".")[0] for found in objects}:
         ledger.execute(f"create schema if not exists {schema}")
     for found in objects:
-        ledger.define(found.sql)
+        if found.name not in kept:
+            ledger.define(found.sql)
     ledger.execute("delete from _ledger.installed")
     if ledger.is_lake:
         _copy_descriptions(ledger)
@@ -92,11 +116,13 @@ def _describe(ledger: Ledger, objects: list[sql_files.SqlObject]) -> None:
             where database_name = current_database()
         """)
     )
-    ledger.insert(
+    stamps = sql_files.table_stamps()
+    ledger.insert_tuples(
         "installed",
+        ("position", "name", "kind", "subject", "comment", "stamp"),
         [
-            {"position": position, "name": name, "kind": kind, "subject": subject, "comment": comments.get(name)}
-            for position, (name, kind, subject, _) in enumerate(objects)
+            (position, *found[:3], comments.get(found.name), stamps.get(found.name))
+            for position, found in enumerate(objects)
         ],
     )
     _comment_columns(ledger)

@@ -2,6 +2,7 @@
 
 import hashlib
 import re
+from collections.abc import Collection, Iterable
 from functools import cache
 from graphlib import TopologicalSorter
 from pathlib import Path
@@ -46,11 +47,11 @@ def scripts(folder: str) -> dict[str, str]:
     return {path.rpartition("/")[2]: text for path, text in _texts().items() if path.startswith(f"{folder}/")}
 
 
-def refresh_scripts() -> list[str]:
+def refresh_scripts(subjects: Collection[str] | None = None) -> list[str]:
     """Return each derived/SUBJECT/refresh.sql, after the subjects that its `-- After:` line names."""
     texts = {found[1]: text for path, text in _texts().items() if (found := _REFRESH.fullmatch(path))}
     after = {subject: re.findall(r"\w+", " ".join(_AFTER.findall(text))) for subject, text in texts.items()}
-    return [texts[subject] for subject in TopologicalSorter(after).static_order()]
+    return [texts[name] for name in TopologicalSorter(after).static_order() if subjects is None or name in subjects]
 
 
 def disposable_objects() -> list[SqlObject]:
@@ -67,9 +68,36 @@ def disposable_objects() -> list[SqlObject]:
     return [objects[name] for name in TopologicalSorter(reads).static_order()]
 
 
+def table_stamps() -> dict[str, str]:
+    """Return for each derived table a digest of its subject's files, and of all the SQL that those reach."""
+    paths = {created[2]: path for path, text in _texts().items() if (created := _CREATE.search(text))}
+    derived = {name: _subject(path) for name, path in paths.items() if path.startswith("derived/")}
+
+    def files_of(subject: str) -> list[str]:
+        return [path for path in _texts() if path.startswith(f"derived/{subject}/")]
+
+    def stamp_of(subject: str) -> str:
+        # Python fills a subject that has no refresh.sql, and may read any other.
+        has_script = f"derived/{subject}/refresh" in _texts()
+        unread, reached = files_of(subject) if has_script else [p for p in _texts() if p.startswith("derived/")], set()
+        while unread:
+            if (path := unread.pop()) not in reached:
+                reached.add(path)
+                for name in paths.keys() & _REFERENCE.findall(_PROSE.sub("", _texts()[path])):
+                    unread += files_of(derived[name]) if name in derived else [paths[name]]
+        return _digest(_texts()[path] for path in sorted(reached) if not path.startswith("tables/"))
+
+    stamps = {subject: stamp_of(subject) for subject in set(derived.values()) - {"help"}}
+    return {name: stamps[subject] for name, subject in derived.items() if subject in stamps}
+
+
+def _digest(texts: Iterable[str]) -> str:
+    return hashlib.sha256("".join(texts).encode()).hexdigest()[:16]
+
+
 def _subject(path: str) -> str:
     return "bi" if path.startswith("marts/") else path.split("/")[1]
 
 
 def stamp() -> str:
-    return hashlib.sha256("".join(_texts().values()).encode()).hexdigest()[:16]
+    return _digest(_texts().values())

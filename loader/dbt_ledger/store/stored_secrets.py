@@ -1,47 +1,50 @@
 """Mask secrets in text that is already stored."""
 
+from collections import Counter
 from collections.abc import Collection, Iterable
 from typing import Any, NamedTuple
 
 import msgspec
 
-from dbt_ledger.artifacts.secrets.masking import IDENTIFIERS, Masker, in_json, spellings
+from dbt_ledger.artifacts.secrets.masking import IDENTIFIERS, Masker, fragments, in_json, spellings
+from dbt_ledger.artifacts.secrets.names import used_as_names
+from dbt_ledger.artifacts.secrets.shapes import HINTS
 from dbt_ledger.common.json_output import to_json
 from dbt_ledger.common.sql_text import json_array, quoted_name, unnested
 from dbt_ledger.store.ledger import Ledger
 
 _IDENTIFIER_COLUMNS = IDENTIFIERS | {
-    *("dbt_invocation_id", "invocation_id", "manifest_invocation_id", "project", "project_name", "packages"),
-    *("file_path", "tested_unique_id", "parent_unique_ids", "macro_unique_ids", "adapter_type", "metadata"),
-    *(
-        "fqn",
-        "job_run_id",
-        "environment",
-        "target",
-        "platform_environment",
-        "batch_results",
-        "other_timings",
-        "ids_by_place",
-    ),
+    *("dbt_invocation_id", "invocation_id", "manifest_invocation_id", "job_run_id", "project", "project_name"),
+    *("packages", "file_path", "tested_unique_id", "parent_unique_ids", "parent_unique_id", "macro_unique_ids"),
+    *("adapter_type", "metadata", "environment", "target", "platform_environment", "batch_results"),
+    *("other_timings", "ids_by_place"),
 }
 # These hold only our own words.
 _OUR_TABLES = ("ledger", "installed", "column_comments")
 _OUR_COLUMNS = frozenset(
-    {
-        "kind",
-        "section",
-        "status",
-        "signature",
-        "places",
-        "test_type",
-        "command",
-        "environment_source",
-        "outcome",
-        "role",
-        "ending",
-        "state",
-    }
+    {"kind", "section", "status", "signature", "places", "test_type", "command", "environment_source"}
+    | {"outcome", "role", "ending", "state", "tracer_version"}
 )
+# The text that a warehouse wrote, which may hold a part of a secret.
+_MESSAGE_COLUMNS = frozenset({"message", "adapter_response", "extra"})
+# By table: the rows that only the files in the temporary table `own` use.
+_OWN_ROWS = {
+    **dict.fromkeys(("files", "results", "catalog_entries", "freshness_results"), "file_id in (from own)"),
+    "definitions": """definition_id in (
+        select definition_id from _ledger.entries group by all having bool_and(file_id in (from own))
+    )""",
+    "compiled_code": """code_id in (
+        select code_id
+        from (select file_id, code_id from _ledger.entries union all select file_id, code_id from _ledger.results)
+        group by all having bool_and(file_id in (from own))
+    )""",
+}
+_NAMES = """
+    select unnest([database_name, schema_name, alias, name, source_name] || tags) as name
+    from _ledger.definitions where section not in ('macros', 'docs')
+    union select unnest(string_split(home, '.')) from _ledger.placements
+    union select column_name from _ledger.list_columns
+"""
 
 
 class TextColumn(NamedTuple):
@@ -50,55 +53,89 @@ class TextColumn(NamedTuple):
     type: str
 
 
-def count_stored(ledger: Ledger, secret: str) -> dict[TextColumn, int]:
-    """Count the values of each column that hold the secret."""
-    counts = {column: len(_holding(ledger, column, [secret])) for column in _text_columns(ledger, in_identifiers=True)}
-    return {column: count for column, count in counts.items() if count}
+def stored_as_names(ledger: Ledger, values: Collection[str]) -> set[str]:
+    """Return the values that the ledger's projects use as a database, schema, relation, column or tag."""
+    if not values:
+        return set()
+    holds_one = " or ".join(["contains(lower(name), ?)"] * len(values))
+    names = ledger.rows(f"select name from ({_NAMES}) where {holds_one}", [value.lower() for value in values])
+    return used_as_names(values, (name for (name,) in names))
+
+
+def count_stored(ledger: Ledger, secret: str, *, in_identifiers: bool = True) -> dict[TextColumn, int]:
+    """Count the values of each column that masking the secret would change."""
+    masker, counts = Masker([secret]), Counter[TextColumn]()
+    for column in text_columns(ledger, in_identifiers=in_identifiers):
+        for _, value in _holding(ledger, column, [secret]):
+            masker.met.clear()
+            _masked(column, value, masker, in_identifiers=in_identifiers)
+            counts[column] += bool(masker.met)
+    return +counts
 
 
 def mask_stored(ledger: Ledger, secrets: Collection[str], *, in_identifiers: bool = False) -> None:
-    """Call within a transaction. The old text leaves the file's bytes when the ledger is closed."""
-    for column in _text_columns(ledger, in_identifiers=in_identifiers):
-        _mask_column(ledger, column, secrets, spare_identifiers=not in_identifiers)
+    """Mask these secrets or, given none, whatever has the shape of one. The old text is erased at closing."""
+    masker = Masker(secrets)
+    for column in text_columns(ledger, in_identifiers=in_identifiers):
+        rows = [(row_id, value, masker) for row_id, value in _holding(ledger, column, secrets)]
+        rewrite(ledger, column, rows, in_identifiers=in_identifiers)
 
 
-def swap_masked_variables(ledger: Ledger, names: list[str]) -> list[str] | None:
-    """Record the secret variables under which all stored text is masked. Return those recorded before."""
+def mask_own(ledger: Ledger, secrets: Collection[str], file_ids: Collection[int]) -> None:
+    """Mask secrets in what only these files stored."""
+    masker = Masker(secrets)
+    ledger.execute(f"create or replace temp table own as select {unnested('INTEGER')}", [json_array(file_ids)])
+    for column in text_columns(ledger, in_identifiers=False):
+        if column.table in _OWN_ROWS and _holding(ledger, column, secrets):
+            own = _holding(ledger, column, secrets, _OWN_ROWS[column.table])
+            rewrite(ledger, column, [(row_id, value, masker) for row_id, value in own])
+
+
+def swap_swept_marks(ledger: Ledger, marks: list[str]) -> list[str] | None:
+    """Record the secrets for which all stored text has been searched. Return those recorded before, if any were."""
     before: list[str] | None = ledger.value("select masked_variables from _ledger.ledger")
-    if before != names:
+    if before != marks:
         ledger.execute(
-            """update _ledger.ledger set masked_variables = from_json(?, '["varchar"]')""", [json_array(names)]
+            """update _ledger.ledger set masked_variables = from_json(?, '["varchar"]')""", [json_array(marks)]
         )
     return before
 
 
-def mask_results(ledger: Ledger, secrets: Collection[str], node_ids: Iterable[int]) -> None:
-    """Mask what some nodes' definitions name as secret, in their results alone."""
-    of_nodes = f"node_id in ({', '.join(map(str, node_ids))})"
-    rows = {
-        "results": of_nodes,
-        "standing_results": of_nodes,
-        "compiled_code": f"code_id in (select code_id from _ledger.results where {of_nodes})",
-    }
-    for column in _text_columns(ledger, in_identifiers=False):
-        if column.table in rows:
-            _mask_column(ledger, column, secrets, rows=rows[column.table])
-
-
-def _mask_column(
-    ledger: Ledger, column: TextColumn, secrets: Collection[str], *, rows: str = "true", spare_identifiers: bool = True
+def rewrite(
+    ledger: Ledger, column: TextColumn, rows: Iterable[tuple[int, Any, Masker]], *, in_identifiers: bool = False
 ) -> None:
-    masker, changes = Masker(secrets), {}
-    mask = masker.definition if column.name == "definition" and spare_identifiers else masker.value
-    for row_id, value in _holding(ledger, column, secrets, rows):
-        masked = to_json(mask(msgspec.json.decode(value))).decode() if column.type == "JSON" else mask(value)
-        if masked != value:
+    """Mask each row's value with its masker."""
+    changes: dict[int, Any] = {}
+    for row_id, value, masker in rows:
+        if (masked := _masked(column, changes.get(row_id, value), masker, in_identifiers=in_identifiers)) != value:
             changes[row_id] = masked
     if changes:
-        _update(ledger, column, changes)
+        update_values(ledger, column, changes, also=", is_masked = true" if column.name == "definition" else "")
+        ledger.execute("update _ledger.ledger set has_text_to_erase = true")
 
 
-def _text_columns(ledger: Ledger, *, in_identifiers: bool) -> list[TextColumn]:
+def _masked(column: TextColumn, value: Any, masker: Masker, *, in_identifiers: bool) -> Any:
+    masker = masker.for_messages if column.name in _MESSAGE_COLUMNS else masker
+    mask = masker.definition if column.name == "definition" and not in_identifiers else masker.value
+    if column.type != "JSON":
+        return mask(value)
+    decoded = msgspec.json.decode(value)
+    return value if (masked := mask(decoded)) == decoded else to_json(masked).decode()
+
+
+def _holding(ledger: Ledger, column: TextColumn, secrets: Collection[str], rows: str = "true") -> list[tuple[Any, ...]]:
+    """Return the id and value of each row that may hold one of the secrets or, given none, a shape."""
+    name = quoted_name(column.name)
+    text = f"array_to_string({name}, ' ')" if column.type == "VARCHAR[]" else name
+    forms = {form for secret in secrets for form in spellings(secret)}
+    if column.name in _MESSAGE_COLUMNS:
+        forms.update(*map(fragments, secrets))
+    needles = [in_json(form) if column.type == "JSON" else form for form in forms] or list(HINTS)
+    condition = " or ".join([f"contains({text if secrets else f'lower({text})'}, ?)"] * len(needles))
+    return ledger.rows(f"select rowid, {name} from _ledger.{column.table} where {rows} and ({condition})", needles)
+
+
+def text_columns(ledger: Ledger, *, in_identifiers: bool) -> list[TextColumn]:
     rows = ledger.rows("""
         select table_name, column_name, data_type
         from duckdb_columns()
@@ -114,16 +151,7 @@ def _text_columns(ledger: Ledger, *, in_identifiers: bool) -> list[TextColumn]:
     ]
 
 
-def _holding(ledger: Ledger, column: TextColumn, secrets: Collection[str], rows: str = "true") -> list[tuple[Any, ...]]:
-    name = quoted_name(column.name)
-    text = f"array_to_string({name}, ' ')" if column.type == "VARCHAR[]" else name
-    needles = [in_json(form) if column.type == "JSON" else form for secret in secrets for form in spellings(secret)]
-    condition = " or ".join([f"contains({text}, ?)"] * len(needles))
-    return ledger.rows(f"select rowid, {name} from _ledger.{column.table} where {rows} and ({condition})", needles)
-
-
-def _update(ledger: Ledger, column: TextColumn, changes: dict[int, Any]) -> None:
-    also = ", is_masked = true" if column.name == "definition" else ""
+def update_values(ledger: Ledger, column: TextColumn, changes: dict[int, Any], also: str = "") -> None:
     masked = ledger.storable("changes.masked", column.type)
     ledger.execute(
         f"""
@@ -133,4 +161,3 @@ def _update(ledger: Ledger, column: TextColumn, changes: dict[int, Any]) -> None
         """,
         [json_array(changes), json_array(changes.values())],
     )
-    ledger.execute("update _ledger.ledger set has_text_to_erase = true")

@@ -11,7 +11,6 @@ from dbt_ledger.common.errors import LedgerError, UsageError
 from dbt_ledger.common.sql_text import quoted_name, quoted_text
 from dbt_ledger.ingest.load_report import LoadError
 from dbt_ledger.ingest.loop import load_from
-from dbt_ledger.lineage.after_change import trace_lineage
 from dbt_ledger.store import lake, schema
 from dbt_ledger.store.connection import attach_file
 from dbt_ledger.store.ledger import Ledger
@@ -33,9 +32,8 @@ def move(db: str, destination: str, data_path: str | None, wait: float) -> Moved
     if not may_exist(db):
         raise LedgerError(f"There is no ledger at {db}. Name it with --db.")
     # This upgrades the file, and takes in the batches that wait for it, which would otherwise be left behind.
-    if (report := load_from(db=db, wait=wait)).refused:
+    if (report := load_from(db=db, wait=wait, lineage=True)).refused:
         raise LoadError(report)
-    report.warnings += trace_lineage(db, wait)
     with lake.open_lake(destination, wait, data_path) as target:
         attach_file(target, Path(db), "source", "read_only", time.monotonic() + wait)
         _stage_users_objects(target)

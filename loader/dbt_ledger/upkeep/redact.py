@@ -4,9 +4,9 @@ from collections.abc import Callable
 
 from dbt_ledger.common.errors import LedgerError, UsageError
 from dbt_ledger.ingest.sources.pending.folder import add_secret
-from dbt_ledger.store.connection import open_for_reading, open_for_writing
+from dbt_ledger.store.connection import open_for_writing
 from dbt_ledger.store.schema import rebuild_derived
-from dbt_ledger.store.stored_secrets import TextColumn, count_stored, mask_stored
+from dbt_ledger.store.stored_secrets import TextColumn, count_stored, mask_stored, stored_as_names
 
 _SHORTEST_VALUE = 4
 
@@ -15,17 +15,24 @@ def redact(db: str, wait: float, value: str, confirm: Callable[[dict[TextColumn,
     """Mask the value in the ledger and in pending files. `confirm` is told where it stands, and may raise."""
     if len(value) < _SHORTEST_VALUE:
         raise UsageError(f"Give a value of at least {_SHORTEST_VALUE} characters on standard input.")
-    with open_for_reading(db, wait) as ledger:
+    with open_for_writing(db, wait) as ledger:
         counts = count_stored(ledger, value)
+        # Closing finishes the erasure of a redaction that was stopped.
+        was_unfinished = ledger.value("select has_text_to_erase from _ledger.ledger")
     if counts:
         confirm(counts)
     add_secret(db, value)
-    if not counts:
-        raise LedgerError(f"{ledger.name} does not hold that value.")
 
     def work() -> None:
-        mask_stored(ledger, [value], in_identifiers=True)
-        rebuild_derived(ledger)
+        if stored_as_names(ledger, [value]):  # Loading its files again must not restore it.
+            ledger.execute("update _ledger.files set may_be_spoiled = null")
+        if counts:
+            mask_stored(ledger, [value], in_identifiers=True)
+            rebuild_derived(ledger)
+        # A write that never committed may have left it in the file's free space, where no query looks.
+        ledger.execute("update _ledger.ledger set has_text_to_erase = true")
 
     with open_for_writing(db, wait) as ledger:
         ledger.write(work)
+    if not (counts or was_unfinished):
+        raise LedgerError(f"{ledger.name} does not hold that value.")

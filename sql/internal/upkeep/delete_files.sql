@@ -48,3 +48,9 @@ where node_id in (
     except select node_id from _ledger.catalog_entries
     except select node_id from _ledger.freshness_results
 );
+
+delete from _ledger.node_secrets where node_id not in (select node_id from _ledger.node_ids);
+delete from _ledger.traced_nodes where unique_id not in (select unique_id from _ledger.node_ids);
+delete from _ledger.traces where trace_id not in (select trace_id from _ledger.traced_nodes);
+delete from _ledger.trace_edges where trace_id not in (select trace_id from _ledger.traces);
+delete from _ledger.trace_stars where trace_id not in (select trace_id from _ledger.traces);

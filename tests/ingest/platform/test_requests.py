@@ -115,3 +115,33 @@ def test_the_missing_extra_is_named(pull, monkeypatch):
     monkeypatch.delattr("dbt_ledger.ingest.sources.platform.api", raising=False)
 
     assert 'pip install ".[platform]"' in pull(exit_code=1).stderr
+
+
+def test_a_lockout_that_names_no_time_is_waited_out(account, pull, pauses):
+    account.add(1, "2026-03-01", Step("dbt build", BUILT))
+    account.interfere = lambda request: sum(pauses) < 300 and failure(429, "Too many requests")
+
+    assert "Pulled 1 new run" in pull().stdout
+
+
+@pytest.mark.parametrize("missing", ["/runs/1/artifacts/", "/runs/1/"])
+def test_a_run_that_answers_404_fails_one_pull_and_is_loaded_when_it_is_there(account, pull, db, missing):
+    account.add(1, "2026-03-01", Step("dbt build", BUILT))
+    account.interfere = lambda request: missing in request.path and failure(404, "Not found")
+
+    first = pull(exit_code=1)
+    assert ("404" in first.stderr, "Pulled 1" in first.stdout) == (True, False)
+    assert "still cannot be loaded" in pull().stderr
+
+    account.interfere = lambda request: None
+    assert "Pulled 1 new run" in pull().stdout
+    assert rows(db, "select count(*) from invocations") == [(1,)]
+
+
+def test_a_pull_request_is_known_by_its_id(account, pull, db):
+    account.add(
+        1, "2026-03-01", Step("dbt build", BUILT), trigger={"schema_override": "ci_7", "gitlab_merge_request_id": 7}
+    )
+    pull()
+
+    assert rows(db, "select environment from invocations") == [("Production-ci",)]

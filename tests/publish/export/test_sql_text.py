@@ -1,8 +1,8 @@
 import duckdb
 import pytest
 
+from dbt_ledger.common.withheld_sql import without_sql
 from dbt_ledger.publish.export import FileFormat, export
-from dbt_ledger.publish.export.withheld_sql import without_sql
 
 HEADING = "Database Error in model orders (models/orders.sql)"
 

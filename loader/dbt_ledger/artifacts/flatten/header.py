@@ -94,6 +94,7 @@ def header(
 def other_sections(artifact: Artifact, known: Collection[str], masker: Masker) -> str | None:
     """Keep the top-level keys that have no table, such as those of a newer dbt."""
     others = {name: artifact.value(name) for name in artifact.sections if name not in known}
+    masker = masker if artifact.kind == "manifest" else masker.for_messages
     return encode(masker.value({name: value for name, value in others.items() if value is not None}) or None)
 
 

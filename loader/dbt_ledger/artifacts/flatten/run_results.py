@@ -90,15 +90,24 @@ def compiled_code_of(result: Result) -> Raw | None:
     return None if result.compiled_code == _NULL else result.compiled_code
 
 
+def text_of(result: Result) -> str:
+    """Return all of a result's text that could repeat a secret."""
+    code = None if result.compiled_code == _NULL else decode(result.compiled_code)
+    return f"{result.message}\n{code}\n{bytes(result.adapter_response).decode(errors='replace')}"
+
+
 def first_work_at(results: list[Result]) -> datetime | None:
     return min(filter(None, (utc(result.timing[0].started_at) for result in results if result.timing)), default=None)
 
 
-def result_rows(results: list[Result], extras: dict[str, dict[str, Any]], masker: Masker) -> Iterator[tuple[Any, ...]]:
+def result_rows(
+    results: list[Result], extras: dict[str, dict[str, Any]], maskers: list[Masker]
+) -> Iterator[tuple[Any, ...]]:
     """Yield one row per result, in the order of RESULT_FIELDS."""
     # Most results repeat a few responses and messages.
-    response_of, masked = cache(lambda text: _response(masker.value(decode(text)))), cache(masker.text)
-    for result in results:
+    response_of = cache(lambda masker, text: _response(masker.for_messages.value(decode(text))))
+    masked = cache(lambda masker, text: masker.for_messages.text(text))
+    for result, masker in zip(results, maskers, strict=True):
         message, failures, extra = result.message, result.failures, extras.get(result.unique_id)
         if isinstance(message, float):  # dbt 0.19 puts a test's count of failing rows here.
             message, failures = None, message
@@ -106,12 +115,12 @@ def result_rows(results: list[Result], extras: dict[str, dict[str, Any]], masker
             result.status.lower() if result.status else None,
             result.thread_id,
             seconds(result.execution_time),
-            masked(message) if message else None,
+            masked(masker, message) if message else None,
             count(failures),
-            masked(result.relation_name) if result.relation_name else None,
+            masker.text(result.relation_name) if result.relation_name else None,
             None if result.batch_results == _NULL else encode(decode(result.batch_results)),
-            encode(masker.value(extra)) if extra else None,
-            *response_of(bytes(result.adapter_response)),
+            encode(masker.for_messages.value(extra)) if extra else None,
+            *response_of(masker, bytes(result.adapter_response)),
             *_times(result.timing or []),
         )
 

@@ -1,18 +1,21 @@
-"""Recognise secrets by their names and shapes, and mask them in text."""
+"""Mask secrets in text."""
 
 import json
 import re
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterable
 from contextlib import suppress
-from functools import lru_cache
+from functools import cached_property
 from typing import Any, TypeVar
 from urllib.parse import quote
 
 from dbt_ledger.artifacts.reading.json_text import encode, to_utf8
+from dbt_ledger.artifacts.secrets.recognising import MIN_LENGTH
+from dbt_ledger.artifacts.secrets.shapes import mask_shapes, may_hold_a_shape
 from dbt_ledger.common.errors import BadArtifactError
 
 MASK = "***"
-MIN_LENGTH = 8
+# Warehouses cut the SQL that they quote, so in a message this much of a secret is masked too.
+EXCERPT_LENGTH = 12
 
 # These come from the project's file names, never from a variable, and every join stands on them.
 IDENTIFIERS = frozenset(
@@ -20,63 +23,8 @@ IDENTIFIERS = frozenset(
     | {"depends_on", "refs", "sources", "attached_node", "file_key_name", "checksum"}
 )
 
-SECRET_WORD = (
-    r"pass(?:word|wd|phrase)|secret(?!ar)|token(?!i[sz])|(?<!ba)salt|credential|(?:api|access|private)[_-]?key"
-)
-_SECRET_NAME = re.compile(SECRET_WORD, re.IGNORECASE)
-# `token_column: customer_id` tells where a secret is; masking it would wreck ordinary SQL.
-_POINTER_NAME = re.compile(
-    r"[_-](?:name|type|table|schema|column|field|path|file|dir|enabled|env|date|at)s?$", re.IGNORECASE
-)
-# The stock passwords of local databases are ordinary words in SQL and macros.
-_STOCK_PASSWORDS = frozenset({"password", "postgres", "clickhouse"})
-_DATE = re.compile(r"\d{4}-\d\d-\d\d(?:[T ][\d:.+Z-]+)?")
-
-# Each pattern runs only on text that holds its hint. What it captures as `secret` is masked.
-_SHAPES = [
-    (hint, re.compile(pattern))
-    for hint, pattern in {
-        "AKIA": r"\b(?P<secret>AKIA[0-9A-Z]{16})\b",
-        "ASIA": r"\b(?P<secret>ASIA[0-9A-Z]{16})\b",
-        "AIza": r"\b(?P<secret>AIza[\w-]{35})",
-        "PRIVATE KEY": r"(?P<secret>-----BEGIN [A-Z ]*PRIVATE KEY-----[\w\s+/=\\:,.]*(?:-(?!-)[\w\s+/=\\:,.]*)*"
-        r"(?:-----END [A-Z ]*PRIVATE KEY-----)?)",
-        "@": r"""://[\w.%+~@-]{0,256}:(?![%$<][\w(){}]*>?@|\*+@)(?P<secret>[^\s/'"{}\[\]\\]{1,256})@(?=[\w\[{])""",
-        "hooks.slack.com": r"hooks\.slack\.com/services/(?P<secret>[\w/]{20,})",
-        "xox": r"\b(?P<secret>xox[abprs]-[\w-]{10,})",
-        "ghp_": r"\b(?P<secret>ghp_\w{36,})",
-        "github_pat_": r"\b(?P<secret>github_pat_\w{36,})",
-        "k_live_": r"\b(?P<secret>[sr]k_live_\w{16,})",
-        "AccountKey=": r"AccountKey=(?P<secret>[\w+/=]{20,})",
-        # The credentials clauses of COPY, UNLOAD and CREATE SECRET.
-        **dict.fromkeys(
-            ("secret_", "SECRET_"),
-            r"(?i)secret_(?:access_)?key\s*=?\s*'{0,2}(?P<secret>[A-Za-z0-9+/]{40})(?![\w+/])",
-        ),
-    }.items()
-]
 
 T = TypeVar("T")
-
-
-@lru_cache(maxsize=4096)
-def is_secret_name(name: str) -> bool:
-    is_declared_secret = name.upper().startswith("DBT_ENV_SECRET")
-    return is_declared_secret or (bool(_SECRET_NAME.search(name)) and not _POINTER_NAME.search(name))
-
-
-def named_secrets(value: Any, *, is_secret: bool = False) -> Iterator[str]:
-    """Yield the values, at any depth, that stand under a name suggesting a secret."""
-    if isinstance(value, Mapping):
-        for name, inner in value.items():
-            yield from named_secrets(inner, is_secret=is_secret or is_secret_name(str(name)))
-    elif isinstance(value, list):
-        for inner in value:
-            yield from named_secrets(inner, is_secret=is_secret)
-    elif is_secret and isinstance(value, str | int):
-        text = str(value).strip()
-        if len(text) >= MIN_LENGTH and text not in _STOCK_PASSWORDS and text.strip("*") and not _DATE.fullmatch(text):
-            yield text
 
 
 def spellings(secret: str) -> set[str]:
@@ -90,11 +38,28 @@ def spellings(secret: str) -> set[str]:
     }
 
 
-def may_occur_in(data: bytes, secret: str) -> bool:
+def excerpts(secret: str) -> set[str]:
+    """Return every run of the secret that is just long enough to mask in a message."""
+    return {
+        form[start : start + EXCERPT_LENGTH]
+        for form in spellings(secret)
+        for start in range(len(form) - EXCERPT_LENGTH + 1)
+    }
+
+
+def fragments(secret: str) -> set[str]:
+    """Return a few short pieces, of which every excerpt holds one. They make a quick first search."""
+    size = EXCERPT_LENGTH // 2
+    return {form[start : start + size] for form in spellings(secret) for start in range(0, len(form) - size + 1, size)}
+
+
+def may_occur_in(data: bytes, secret: str, *, in_part: bool = False) -> bool:
     """Tell whether a JSON file could hold the secret. Its longest plain run is spelt alike under every escaping."""
     with suppress(BadArtifactError):
         data = to_utf8(data)
-    return max(re.findall(rb"[\w.-]*", secret.encode(errors="replace")), key=len) in data
+    pieces = [piece for piece in fragments(secret) if in_part and piece.encode() in data]
+    wanted = [secret, *(part for part in excerpts(secret) if any(piece in part for piece in pieces))]
+    return any(max(re.findall(rb"[\w.-]*", text.encode(errors="replace")), key=len) in data for text in wanted)
 
 
 def in_json(text: str) -> str:
@@ -114,7 +79,7 @@ class Masker:
             key=lambda pair: (-len(pair[0]), pair),
         )
         self._shortest = min([MIN_LENGTH, *map(len, self.secrets)])
-        self._json_hints = [*{in_json(spelling) for spelling, _ in self._spellings}, *(hint for hint, _ in _SHAPES)]
+        self._json_spellings = {in_json(spelling) for spelling, _ in self._spellings}
 
     def also(self, secrets: Iterable[str]) -> "Masker":
         if not (more := set(secrets) - self.secrets):
@@ -128,14 +93,20 @@ class Masker:
             if spelling in text:
                 text = text.replace(spelling, MASK)
                 self.met.add(secret)
-        for hint, shape in _SHAPES:
-            if hint in text:
-                text = shape.sub(_mask_capture, text)
-        return text
+        return mask_shapes(text, MASK)
+
+    @cached_property
+    def for_messages(self) -> "Masker":
+        """Return a masker that also masks parts of its secrets."""
+        if not self.secrets:
+            return self
+        masker = _ExcerptMasker(self.secrets)
+        masker.met = self.met
+        return masker
 
     def may_change(self, encoded: str | None) -> bool:
         """Tell whether masking could change a value, from one scan of its JSON."""
-        return any(map((encoded or "").__contains__, self._json_hints))
+        return any(map((encoded or "").__contains__, self._json_spellings)) or may_hold_a_shape(encoded or "")
 
     def value(self, value: T) -> T:
         """Mask every string within a JSON value."""
@@ -157,6 +128,19 @@ class Masker:
         return value
 
 
-def _mask_capture(match: re.Match[str]) -> str:
-    start, end = (position - match.start() for position in match.span("secret"))
-    return match[0][:start] + MASK + match[0][end:]
+class _ExcerptMasker(Masker):
+    @cached_property
+    def _excerpts(self) -> dict[str, str]:
+        return {part: secret for secret in self.secrets for part in excerpts(secret)}
+
+    def may_change(self, encoded: str | None) -> bool:
+        return True
+
+    def text(self, text: str) -> str:
+        text, pieces, end = super().text(text), [], -1
+        for start in range(len(text) - EXCERPT_LENGTH + 1):
+            if secret := self._excerpts.get(text[start : start + EXCERPT_LENGTH]):
+                self.met.add(secret)
+                pieces += [text[max(end, 0) : start], MASK] if start > end else []
+                end = start + EXCERPT_LENGTH
+        return "".join([*pieces, text[max(end, 0) :]])

@@ -2,13 +2,14 @@
 
 import os
 import re
-from collections.abc import Collection, Iterator
+from collections.abc import Collection, Iterator, Mapping
 from typing import Any
 
 import msgspec
 
 from dbt_ledger.artifacts.reading.json_text import decode
-from dbt_ledger.artifacts.secrets.masking import MASK, SECRET_WORD, is_secret_name, named_secrets
+from dbt_ledger.artifacts.secrets.masking import MASK
+from dbt_ledger.artifacts.secrets.recognising import SECRET_ENDING, is_secret_name, named_secrets
 from dbt_ledger.common.digests import Digest
 from dbt_ledger.common.errors import BadArtifactError
 
@@ -20,23 +21,15 @@ _BUILD_IDENTIFIER = re.compile(
 )
 _CUSTOM = "DBT_ENV_CUSTOM_ENV_"
 _VALUE_ARGS = ("vars", "args")
-_VALUE_FLAG = re.compile(rf"(?<!\S)--(?:vars|args|[\w-]*(?:{SECRET_WORD})[\w-]*)[= ]", re.IGNORECASE)
+_VALUE_FLAG = re.compile(rf"(?<!\S)--(?:vars|args|[\w-]*{SECRET_ENDING})[= ]", re.IGNORECASE)
 _ASSIGNMENT = re.compile(r"""(\w+)=["']?(?=([^\s"';]*))""")
 _BRACE_OR_FLAG = re.compile(r"[{}]| --?[a-z]")
 
 
-def secret_variables(keep: Collection[str] = ()) -> dict[str, str]:
-    """Return the secrets in the loader's environment, by name."""
-    given = {name: value for name, value in os.environ.items() if name.removeprefix(_CUSTOM) not in keep}
-    return {
-        name: secret
-        for name, value in given.items()
-        for secret in named_secrets({name: value.encode(errors="replace").decode()})
-    }
-
-
-def secrets_in_environment(keep: Collection[str]) -> set[str]:
-    return set(secret_variables(keep).values())
+def secrets_in_environment(keep: Collection[str], variables: Mapping[str, str] = os.environ) -> set[str]:
+    """Return the secrets among environment variables, by default the loader's own."""
+    given = {name: value.encode(errors="replace").decode() for name, value in variables.items()}
+    return set(named_secrets({name: value for name, value in given.items() if name.removeprefix(_CUSTOM) not in keep}))
 
 
 def secrets_in_argv(argv: list[str]) -> set[str]:

@@ -54,7 +54,8 @@ def status(
 
     limit = parse_age(max_age)
     with open_for_reading(db, wait) as ledger:
-        summary = summarise(ledger, subject_places(ledger, env, project, place, tell), db, limit)
+        places = subject_places(ledger, env, project, place, tell)
+        summary = summarise(ledger, places, db, limit, is_shared=output_format is StatusFormat.MARKDOWN)
         if output_format is StatusFormat.JSON:
             summary = summary._replace(concerns=with_figures(ledger, summary.concerns))
 

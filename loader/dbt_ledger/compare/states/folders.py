@@ -11,21 +11,23 @@ from dbt_ledger.artifacts.flatten.run_results import read_results
 from dbt_ledger.artifacts.reading.artifact import Artifact, Kind, read_artifact
 from dbt_ledger.artifacts.reading.json_text import naming_faults
 from dbt_ledger.artifacts.secrets.masking import Masker
-from dbt_ledger.artifacts.secrets.settings import secrets_in_environment
+from dbt_ledger.artifacts.secrets.names import names_in
 from dbt_ledger.common.digests import Digest
 from dbt_ledger.common.errors import BadArtifactError, LedgerError
 from dbt_ledger.compare.states.state import State, StoredEntry, assemble
 from dbt_ledger.ingest.files import File
+from dbt_ledger.ingest.sources.project_secrets import ProjectSecrets
 
 
 def folder_state(path: Path, digest: Digest) -> State:
     """Read the state in a folder that holds a manifest, or in the manifest itself."""
-    secrets = secrets_in_environment(())
+    secrets = set(ProjectSecrets(()).around(path))
     # Only the results name the values of --vars. A state is of use without them.
     with suppress(LedgerError), _reading(_folder(path), "run_results") as results:
         secrets |= secrets_of(results, ())
     with _reading(path, "manifest") as artifact:
-        masker = Masker(secrets | secrets_of(artifact, ()))
+        secrets |= secrets_of(artifact, ())
+        masker = Masker(secrets - names_in(artifact, secrets))
         entries = (_stored(entry, masker, digest) for entry in survey(artifact, digest).entries)
         return assemble(str(path), {"metadata": artifact.metadata}, entries, None)
 

@@ -13,12 +13,15 @@ from typing import IO, NamedTuple
 
 from dbt_ledger.artifacts.reading.json_text import check_size
 from dbt_ledger.common.errors import BadArtifactError
-from dbt_ledger.ingest.files import File, Folder, Refusal, is_archive, is_json, is_wanted
+from dbt_ledger.ingest.files import TOO_LARGE, File, Folder, Refusal, is_archive, is_json, is_wanted
 
 MAX_ARCHIVE_DEPTH = 3
+# Beyond this, a member is not held but read again when it is needed.
+_MOST_BYTES_HELD = 256 * 2**20
 # zipfile raises RuntimeError for encryption and for compression methods it lacks.
 _DAMAGE = (
     OSError,
+    MemoryError,
     EOFError,
     ValueError,
     RuntimeError,
@@ -48,10 +51,9 @@ def unpack(archive: Archive) -> Iterator[Folder | Refusal]:
     if archive.depth > MAX_ARCHIVE_DEPTH:
         yield Refusal(archive.path, f"archives are nested more than {MAX_ARCHIVE_DEPTH} deep")
         return
-    list_members = _zip_members if archive.path.lower().endswith(".zip") else _tar_members
     try:
         with archive.open() as stream:
-            yield from _folders(archive, list(list_members(stream)))
+            yield from _folders(archive, list(_members(archive, stream)))
     except BadArtifactError as error:
         yield Refusal(archive.path, str(error))
     except _DAMAGE as error:
@@ -64,8 +66,10 @@ def _folders(archive: Archive, members: list[_Member]) -> Iterator[Folder | Refu
     held: dict[PurePosixPath, list[File]] = defaultdict(list)
     for member in members:
         path, folder = f"{archive.path}/{member.path}", member.path.parent
+        held_bytes = sum(file.size for files in held.values() for file in files if file.is_in_memory)
+        is_held = is_archive(path) or held_bytes + member.size <= _MOST_BYTES_HELD
         try:
-            data = member.fetch()
+            data = member.fetch() if is_held else b""
         except _DAMAGE as error:  # A zip file's other members are unharmed.
             yield _damaged(path, error)
             awaited[folder] -= is_json(path)
@@ -74,12 +78,27 @@ def _folders(archive: Archive, members: list[_Member]) -> Iterator[Folder | Refu
                 location = f"{archive.location}/{member.path}"
                 yield from unpack(Archive(path, location, partial(io.BytesIO, data), archive.depth + 1))
             else:
-                held[folder].append(File(path, member.size, partial(bytes, data), is_in_memory=True))
+                fetch = partial(bytes, data) if is_held else partial(_read_again, archive, member.path)
+                held[folder].append(File(path, member.size, fetch, is_in_memory=is_held))
         if 0 < len(held[folder]) == awaited[folder]:
             yield Folder(f"{archive.location}/{folder}", held.pop(folder))
 
 
+def _read_again(archive: Archive, path: PurePosixPath) -> bytes:
+    try:
+        with archive.open() as stream:
+            return next(member for member in _members(archive, stream) if member.path == path).fetch()
+    except (*_DAMAGE, StopIteration) as error:
+        raise BadArtifactError(_damaged(archive.path, error).cause) from error
+
+
+def _members(archive: Archive, stream: IO[bytes]) -> Iterator[_Member]:
+    return _zip_members(stream) if archive.path.lower().endswith(".zip") else _tar_members(stream)
+
+
 def _damaged(path: str, error: Exception) -> Refusal:
+    if isinstance(error, MemoryError):
+        return Refusal(path, TOO_LARGE)
     cause = str(error).partition("\n")[0].rstrip(":")
     return Refusal(path, f"unreadable archive: {cause or 'it is cut off'}")
 

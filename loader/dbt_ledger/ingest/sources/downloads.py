@@ -109,5 +109,5 @@ class RemoteSource(Source):
     def on_fault(self, folder: Arrival, error: Exception) -> FolderOutcome:
         raise error  # The download must not be logged as loaded.
 
-    def on_abandoned(self, unstored: list[Arrival]) -> list[str]:
+    def protect(self) -> list[str]:
         return ["Run this again later: it will download what the ledger lacks."]

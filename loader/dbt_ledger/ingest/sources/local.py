@@ -2,14 +2,15 @@
 
 from collections.abc import Collection, Iterator, Sequence
 from dataclasses import replace
-from itertools import chain
+from pathlib import Path
 
-from dbt_ledger.artifacts.secrets.settings import secrets_in_environment
+from dbt_ledger.common.errors import LedgerError
 from dbt_ledger.ingest.files import NO_LABELS, Folder, Labels, Refusal
 from dbt_ledger.ingest.source import Arrival, Progress, Source
 from dbt_ledger.ingest.sources.archives import Archive, unpack
 from dbt_ledger.ingest.sources.listing import Found
-from dbt_ledger.ingest.sources.pending.folder import pending_folder, set_aside, waiting
+from dbt_ledger.ingest.sources.pending.folder import discard, find_batch, set_aside, waiting
+from dbt_ledger.ingest.sources.project_secrets import ProjectSecrets
 
 
 class LocalSource(Source):
@@ -24,31 +25,50 @@ class LocalSource(Source):
     ) -> None:
         self._found, self._db, self._labels, self._keep, self._progress = found, db, labels, keep, progress
         self._positions: dict[int, int] = {}
-        self._unread = self._read()
+        self._secrets = ProjectSecrets(keep)
+        self._copies: set[Path] = set()
+        self._notes: list[str] | None = None
 
     def folders(self) -> Iterator[Arrival]:
-        return self._unread
+        return self._read()
 
     def on_storing(self, folder: Arrival) -> Arrival:
         if self._progress:
             self._progress(self._positions[id(folder)], len(self._found))
         return folder
 
-    def on_abandoned(self, unstored: list[Arrival]) -> list[str]:
-        lines = [
-            f"{path}: {cause}"
-            for item in chain(unstored, self._unread)
-            for path, cause in ([item] if isinstance(item, Refusal) else set_aside(self._db, item))
-        ]
-        if waiting(self._db):
-            lines.insert(0, f"The artifacts wait in {pending_folder(self._db)}, and the next load takes them in.")
-        return lines
+    def protect(self) -> list[str]:
+        if self._notes is None:
+            self._notes = []
+            for item in self._read():
+                refusals = [item] if isinstance(item, Refusal) else self._set_aside(item)
+                self._notes += [f"{path}: {cause}" for path, cause in refusals]
+        if not (batches := waiting(self._db)):
+            return self._notes
+        return [f"The artifacts wait in {batches[-1].parent}, and the next load takes them in.", *self._notes]
+
+    def on_finished(self) -> list[str]:
+        """Drop the copies made while waiting. One of files that dbt has overwritten since stays pending."""
+        for folder in self._read() if self._copies else ():
+            if isinstance(folder, Folder) and (batch := find_batch(self._db, folder)) and batch in self._copies:
+                discard(batch)
+        if any(batch.exists() for batch in self._copies):
+            return ["Some files changed while this load waited. The next load takes in their earlier version."]
+        return []
+
+    def _set_aside(self, folder: Folder) -> list[Refusal]:
+        try:
+            batch, refusals = set_aside(self._db, folder)
+        except LedgerError as error:
+            return [Refusal(folder.location, str(error))]
+        self._copies.add(batch)
+        return refusals
 
     def _read(self) -> Iterator[Arrival]:
-        secrets = secrets_in_environment(self._keep)
         for position, item in enumerate(self._found):
             for folder in unpack(item) if isinstance(item, Archive) else [item]:
                 if isinstance(folder, Folder):
-                    folder = replace(self._labels.put_on(folder), keep=self._keep, secrets={*secrets, *folder.secrets})
+                    secrets = {*self._secrets.around(folder.location), *folder.secrets}
+                    folder = replace(self._labels.put_on(folder), keep=self._keep, secrets=secrets)
                 self._positions[id(folder)] = position
                 yield folder

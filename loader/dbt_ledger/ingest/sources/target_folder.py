@@ -1,6 +1,8 @@
 """Find dbt's target folder the way dbt does."""
 
+import io
 import os
+from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
@@ -10,30 +12,48 @@ from dbt_ledger.common.errors import LedgerError
 def target_folder(project_dir: str | None = None, target_path: str | None = None) -> Path:
     """Apply dbt's order: the flag, the environment, dbt_project.yml, then `target`."""
     project = project_folder(project_dir)
-    return project / (target_path or dbt_setting("TARGET_PATH") or _configured_target_path(project) or "target")
+    return project / (
+        target_path or dbt_setting("TARGET_PATH", project) or _configured_target_path(project) or "target"
+    )
 
 
 def project_folder(project_dir: str | None = None) -> Path:
-    if named := project_dir or dbt_setting("PROJECT_DIR"):
+    if named := project_dir or dbt_setting("PROJECT_DIR", Path()):
         return Path(named)
     here = Path.cwd()
-    project = next((folder for folder in (here, *here.parents) if (folder / "dbt_project.yml").is_file()), here)
-    return Path(os.path.relpath(project))
+    return Path(os.path.relpath(project_around(here) or here))
 
 
-def dbt_setting(name: str) -> str | None:
-    return os.environ.get(f"DBT_ENGINE_{name}") or os.environ.get(f"DBT_{name}")
+def project_around(folder: Path) -> Path | None:
+    # Unlike Path.is_file, this says no where it may not look.
+    return next((up for up in (folder, *folder.parents) if os.path.isfile(up / "dbt_project.yml")), None)  # noqa: PTH113
+
+
+def dbt_setting(name: str, project: Path) -> str | None:
+    """Return a setting from the environment, else from a `.env` file."""
+    variables = dotenv_variables(project) | dotenv_variables(Path()) | os.environ
+    return variables.get(f"DBT_ENGINE_{name}") or variables.get(f"DBT_{name}")
+
+
+def dotenv_variables(folder: Path) -> dict[str, str]:
+    """Return what the folder's `.env` sets, as dbt 1.12 and 2 read it."""
+    with suppress(OSError):
+        text = (folder / ".env").read_text(encoding="utf-8-sig", errors="replace")
+        from dotenv import dotenv_values
+
+        return {name: value for name, value in dotenv_values(stream=io.StringIO(text)).items() if value}
+    return {}
 
 
 def project_settings(project: Path) -> dict[str, Any]:
+    path = project / "dbt_project.yml"
+    if not os.path.isfile(path):  # noqa: PTH113
+        return {}
     import yaml
 
-    path = project / "dbt_project.yml"
     try:
         settings = yaml.safe_load(path.read_bytes())
-    except FileNotFoundError:
-        return {}
-    except (OSError, yaml.YAMLError) as error:
+    except (OSError, ValueError, RecursionError, yaml.YAMLError) as error:
         raise LedgerError(f"{path} cannot be read, so name the target folder: {error}") from error
     return settings if isinstance(settings, dict) else {}
 

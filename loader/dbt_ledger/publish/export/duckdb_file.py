@@ -10,7 +10,7 @@ from dbt_ledger.common.atomic import replacing
 from dbt_ledger.common.errors import LedgerError
 from dbt_ledger.common.sql_text import quoted_name, quoted_text
 from dbt_ledger.publish.export.snapshot import CONTENTS, Exported, OpenSnapshot, Snapshot
-from dbt_ledger.store.connection import NEW_FILE_OPTIONS
+from dbt_ledger.store.copying import NEW_FILE_OPTIONS
 from dbt_ledger.store.ledger import connect
 
 

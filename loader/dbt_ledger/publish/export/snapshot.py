@@ -7,7 +7,7 @@ from datetime import UTC, datetime
 from typing import NamedTuple
 
 from dbt_ledger.common.sql_text import quoted_name, quoted_text
-from dbt_ledger.publish.export.withheld_sql import holds_sql, is_message, without_sql
+from dbt_ledger.common.withheld_sql import holds_sql, is_message, without_sql
 from dbt_ledger.store.connection import open_for_reading
 from dbt_ledger.store.ledger import Ledger
 

@@ -37,7 +37,8 @@ def write_report(
     with open_for_reading(db, wait) as ledger:
         shown = choose_place(ledger, env, project, place, tell)
         # The history is one place's, but the verdict covers all that `status` would judge.
-        summary = summarise(ledger, subject_places(ledger, env, shown.project, place, lambda _: None), db, max_age)
+        judged = subject_places(ledger, env, shown.project, place, lambda _: None)
+        summary = summarise(ledger, judged, db, max_age, is_shared=True)
         data = gather(asker(ledger, shown), shown, summary)
     try:
         with replacing(target) as draft:

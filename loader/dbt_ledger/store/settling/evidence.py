@@ -13,7 +13,7 @@ from dbt_ledger.common.digests import stable_number
 UNKNOWN = "unknown"
 PRODUCTION_NAMES = ("prod", "production", "prd")
 # `compile` and `docs generate` call every failing test a success, so only these say anything about a node.
-_EXECUTING_COMMANDS = ("build", "run", "test", "seed", "snapshot", "retry")
+EXECUTING_COMMANDS = ("build", "run", "test", "seed", "snapshot", "retry")
 
 
 class StoredFile(NamedTuple):
@@ -131,7 +131,7 @@ class Invocation:
     @cached_property
     def is_execution(self) -> bool:
         """Tell whether it really ran nodes. A failed command of unknown kind counts, so that it fails its night."""
-        executes = self.command in _EXECUTING_COMMANDS if self.command else bool(self.fact("exit_code"))
+        executes = self.command in EXECUTING_COMMANDS if self.command else bool(self.fact("exit_code"))
         return executes and not self.is_rehearsal
 
     @property

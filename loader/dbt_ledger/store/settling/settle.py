@@ -1,7 +1,7 @@
 """Derive everything that depends on more than one file. It runs after every change, so load order never matters."""
 
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from functools import cache
 from typing import Any
 
@@ -23,10 +23,13 @@ from dbt_ledger.store.settling.timeline import InvocationRow, derive_invocations
 _JOINED_FIELDS = ("folders", "request", "job", "run_id")
 
 
-def settle(ledger: Ledger) -> None:
-    """Bring the derived tables up to date. Call it in the transaction that changed the evidence."""
+def settle(ledger: Ledger, subjects: Collection[str] | None = None) -> None:
+    """Bring the derived tables up to date. Call it in the transaction that changed the evidence.
+
+    `subjects` names the only refresh scripts that need to run.
+    """
     invocations = _settle_invocations(ledger)
-    for script in sql_files.refresh_scripts():
+    for script in sql_files.refresh_scripts(subjects):
         ledger.execute(script)
     by_place: dict[int, list[Invocation]] = defaultdict(list)
     for invocation in invocations:

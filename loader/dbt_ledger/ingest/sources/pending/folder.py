@@ -1,5 +1,6 @@
 """The pending folder: a batch for each folder set aside. Its files are unmasked, so only the owner may read."""
 
+import errno
 import hashlib
 import os
 import shutil
@@ -42,28 +43,74 @@ class _Note(msgspec.Struct):
 
 
 def pending_folder(db: Location) -> Path:
-    """Return the pending folder: beside a ledger file, or in the user's state folder for a shared ledger."""
-    if not is_shared(db):
-        return Path(f"{db}{PENDING_SUFFIX}")
-    catalog = [ledger_name(db), *(os.environ.get(name) for name in _CATALOG_VARIABLES)]
-    state = Path(os.environ.get("XDG_STATE_HOME") or Path.home() / ".local" / "state")
-    return state / "dbt-ledger" / f"{hashlib.sha256(repr(catalog).encode()).hexdigest()[:16]}{PENDING_SUFFIX}"
+    """Return the usual pending folder: beside a ledger file, or in the user's state folder for a shared ledger."""
+    return _pending_folders(db)[0]
+
+
+def _pending_folders(db: Location) -> list[Path]:
+    """Return the usual folder, then those to fall back on when its disk is full or read-only."""
+    names = [ledger_name(db), *map(os.environ.get, _CATALOG_VARIABLES)] if is_shared(db) else [os.path.realpath(db)]
+    name = f"{hashlib.sha256(repr(names).encode()).hexdigest()[:16]}{PENDING_SUFFIX}"
+    state = Path(os.environ.get("XDG_STATE_HOME") or os.path.expanduser("~/.local/state"))  # noqa: PTH111 (no raise)
+    # Not tempfile.gettempdir, which passes over a full disk and so may differ at the next load.
+    spare = [
+        state / "dbt-ledger" / name,
+        Path(os.environ.get("TMPDIR") or os.environ.get("TEMP") or "/tmp", f"dbt-ledger-{name}"),
+    ]
+    return spare if is_shared(db) else [Path(f"{db}{PENDING_SUFFIX}"), *spare]
+
+
+def _is_ours(folder: Path) -> bool:
+    """Tell whether we own a folder. In a shared place, another user could have made it to plant or read files."""
+    with suppress(OSError):
+        return os.name == "nt" or folder.lstat().st_uid == os.getuid()
+    return False
 
 
 def waiting(db: Location) -> list[Path]:
     """Return the batches, oldest first."""
-    folder = pending_folder(db)
-    try:
-        return sorted(path for path in folder.iterdir() if path.is_dir() and not path.name.startswith(_DRAFT))
-    except (FileNotFoundError, NotADirectoryError):
-        return []
-    except OSError as error:
-        raise LedgerError(f"{folder} cannot be read: {error.strerror}") from error
+    usual, *spare = _pending_folders(db)
+    batches = []
+    for folder in (usual, *filter(_is_ours, spare)):
+        try:
+            batches += [path for path in folder.iterdir() if path.is_dir() and not path.name.startswith(_DRAFT)]
+        except (FileNotFoundError, NotADirectoryError):
+            continue
+        except OSError as error:
+            raise LedgerError(f"{folder} cannot be read: {error.strerror}") from error
+    return sorted(batches, key=lambda batch: batch.name)
 
 
-def set_aside(db: Location, folder: Folder) -> list[Refusal]:
-    """Copy a folder's files into a new batch, which appears whole or not at all. Return the unreadable ones."""
-    return _write_batch(pending_folder(db) / f"{time.time_ns()}-{uuid4().hex[:8]}", folder)
+def set_aside(db: Location, folder: Folder) -> tuple[Path, list[Refusal]]:
+    """Copy a folder's files into a batch, which appears whole or not at all. Also return the unreadable ones."""
+    digest = _digest(folder)
+    if batch := _batch_with(db, digest):
+        return batch, []
+    errors = []
+    for position, home in enumerate(_pending_folders(db)):
+        try:
+            return (batch := home / f"{time.time_ns()}-{digest}"), _write_batch(batch, folder, is_spare=position > 0)
+        except LedgerError as error:
+            errors.append(error)
+    raise errors[0]
+
+
+def find_batch(db: Location, folder: Folder) -> Path | None:
+    """Return the batch that holds exactly these files, with these labels."""
+    return _batch_with(db, _digest(folder))
+
+
+def _batch_with(db: Location, digest: str) -> Path | None:
+    homes = filter(_is_ours, _pending_folders(db))
+    return next((batch for home in homes for batch in home.glob(f"[0-9]*-{digest}")), None)
+
+
+def _digest(folder: Folder) -> str:
+    digest = hashlib.sha256(_note(folder, ()))
+    for file in folder.files:
+        with suppress(BadArtifactError):
+            digest.update(file.read())
+    return digest.hexdigest()[:24]
 
 
 def read_batch(batch: Path) -> Folder:
@@ -109,18 +156,21 @@ def add_secret(db: Location, secret: str) -> None:
     """Have every waiting batch that holds this value masked when it loads."""
     for batch in waiting(db):
         folder = read_batch(batch)
-        if any(may_occur_in(file.read(), secret) for file in folder.files):
+        if any(may_occur_in(file.read(), secret, in_part=True) for file in folder.files):
             (batch / _NOTE).write_bytes(_note(folder, {*folder.secrets, secret}))
 
 
 def remove_abandoned_drafts(db: Location) -> None:
-    remove_abandoned(pending_folder(db), _DRAFT)
+    for folder in filter(_is_ours, _pending_folders(db)):
+        remove_abandoned(folder, _DRAFT)
 
 
-def _write_batch(batch: Path, folder: Folder) -> list[Refusal]:
+def _write_batch(batch: Path, folder: Folder, *, is_spare: bool = False) -> list[Refusal]:
     refusals, secrets = [], set[str]()
     try:
         batch.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
+        if is_spare and not _is_ours(batch.parent):
+            raise PermissionError(errno.EPERM, "it belongs to another user")
         batch.parent.chmod(0o700)
         with replacing(batch, prefix=_DRAFT) as draft:
             draft.mkdir(mode=0o700)
@@ -132,7 +182,7 @@ def _write_batch(batch: Path, folder: Folder) -> list[Refusal]:
                     continue
                 _write_private(draft / file.name, data)
                 # The next load may run without our environment. Note only the secrets that the files hold anyway.
-                secrets |= {secret for secret in folder.secrets if may_occur_in(data, secret)}
+                secrets |= {s for s in folder.secrets if may_occur_in(data, s, in_part="manifest" not in file.name)}
             _write_private(draft / _NOTE, _note(folder, secrets))
     except OSError as error:
         raise LedgerError(f"{folder.location} could not be set aside in {batch.parent}: {error.strerror}") from error

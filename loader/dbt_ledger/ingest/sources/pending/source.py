@@ -1,4 +1,4 @@
-"""Feed the load loop with the batches that wait, and delete each one after its commit."""
+"""Feed the load loop with the batches that wait, and delete them once the ledger is safely closed."""
 
 from collections.abc import Collection, Iterator
 from contextlib import suppress
@@ -18,6 +18,7 @@ class PendingSource(Source):
     def __init__(self, db: str) -> None:
         self._db = db
         self._batches: dict[int, Path] = {}
+        self._stored: list[Path] = []
 
     def folders(self) -> Iterator[Arrival]:
         try:
@@ -61,9 +62,18 @@ class PendingSource(Source):
             else:
                 try:
                     outcome.refusals = [_keep(batch, folder, refusal, outcome.secrets) for refusal in refusals]
-                    pending.discard(batch)
+                    self._stored.append(batch)
                 except (OSError, LedgerError) as error:
                     outcome.refusals = [_stays(batch, error)]
+
+    def on_finished(self) -> list[str]:
+        warnings = []
+        for batch in self._stored:
+            try:
+                pending.discard(batch)
+            except OSError as error:
+                warnings.append(f"{batch} is loaded, but cannot be deleted: {error.strerror}")
+        return warnings
 
     def on_fault(self, folder: Arrival, error: Exception) -> FolderOutcome:
         return FolderOutcome(refusals=[_stays(self._batches.pop(id(folder)), error)])

@@ -18,6 +18,8 @@ from dbt_ledger.common.json_output import to_json
 from dbt_ledger.ingest.sources.platform.runs import PlatformRun
 
 PAGE_SIZE = 100
+# The rate limit locks an account out for five minutes, and does not always say so.
+_LOCKOUT_SECONDS = 305
 _CONNECT_AND_READ_SECONDS = (15, 300)
 _ADDRESS = re.compile(r"(?:(https?)://)?([\w.-]+(?::\d+)?)(?:/api(?:/v2)?)?/?", re.ASCII)
 
@@ -26,6 +28,10 @@ T = TypeVar("T")
 
 class ReplyError(LedgerError):
     """One request was answered with an error. Others may succeed."""
+
+
+class NotFoundError(ReplyError):
+    """What was asked for is not there, and may never be."""
 
 
 class UnavailableError(LedgerError):
@@ -98,6 +104,8 @@ class Api:
             message += f" ({response.json()['status']['user_message']})"
         if response.status_code == HTTPStatus.UNAUTHORIZED:
             message += ". Check the token, and that --host is your account's own host"
+        if response.status_code == HTTPStatus.NOT_FOUND:
+            raise NotFoundError(self._safe(message))
         is_general = response.status_code in (HTTPStatus.UNAUTHORIZED, HTTPStatus.TOO_MANY_REQUESTS)
         raise (UnavailableError if is_general else ReplyError)(self._safe(message))
 
@@ -117,6 +125,11 @@ def _origin(host: str) -> str:
 
 def _retries(notify: Callable[[str], None]) -> Retry:
     class Announced(Retry):
+        def get_retry_after(self, response: Any) -> float | None:
+            stated = super().get_retry_after(response)
+            is_locked_out = sum(past.status == HTTPStatus.TOO_MANY_REQUESTS for past in self.history) in (2, 3)
+            return _LOCKOUT_SECONDS if stated is None and is_locked_out else stated
+
         def sleep(self, response: Any = None) -> None:
             if response is not None and (seconds := self.get_retry_after(response)):
                 notify(f"The dbt platform asks for a pause of {seconds:.0f} s. Waiting.")

@@ -14,10 +14,9 @@ from dbt_ledger.ingest.load_report import LoadReport
 from dbt_ledger.ingest.loop import load_from
 from dbt_ledger.ingest.source import Arrival, Progress
 from dbt_ledger.ingest.sources.downloads import Download, RemoteSource
-from dbt_ledger.ingest.sources.platform.api import Api, ReplyError, UnavailableError
+from dbt_ledger.ingest.sources.platform.api import Api, NotFoundError, ReplyError, UnavailableError
 from dbt_ledger.ingest.sources.platform.runs import SUCCESS, PlatformRun
-from dbt_ledger.ingest.sources.platform.steps import folders_of, path_of
-from dbt_ledger.lineage.after_change import trace_lineage
+from dbt_ledger.ingest.sources.platform.steps import folders_of, lacks_its_files, path_of
 from dbt_ledger.store.connection import open_for_writing
 from dbt_ledger.store.ledger import Ledger
 
@@ -66,10 +65,8 @@ def pull(
 ) -> Pulled:
     api.check_access(filters)  # A wrong token should not leave an empty ledger behind.
     source = PlatformSource(api, filters, db, wait, env=env, keep=keep, progress=progress)
-    report = load_from(source, db=db, keep=keep, wait=wait)
+    report = load_from(source, db=db, keep=keep, wait=wait, lineage=lineage)
     source.excuse_repeated_refusals(report)
-    if lineage:
-        report.warnings += trace_lineage(db, wait)
     return Pulled(report, source.run_count, source.unfinished_count)
 
 
@@ -123,7 +120,7 @@ class PlatformSource(RemoteSource):
             ledger.write(partial(self._set_bookmark, ledger, last.id))
 
     def excuse_repeated_refusals(self, report: LoadReport) -> None:
-        """Turn a damaged file into a warning after it has failed one pull, since nobody can mend it."""
+        """Turn a damaged or missing file into a warning after it has failed one pull, since nobody can mend it."""
         damaged = [refusal for refusal in report.refused if refusal.path.startswith(("https://", "http://"))]
         for path, cause in damaged:
             if self.log.folders_of(path, _REFUSED):
@@ -150,6 +147,10 @@ def _download(api: Api, listed: PlatformRun, env: str | None) -> Download:
         if run.status == SUCCESS and not run.run_steps:
             raise ReplyError("the run succeeded, yet the API lists none of its steps")
         folders = list(folders_of(run, api.url, partial(api.artifact, run.id), env))
+    except NotFoundError:
+        return Download([Refusal(path, "the run is listed, but its details answer 404")])
     except ReplyError as error:
         return Download([Refusal(f"run {listed.id}", str(error))])
+    if lacks_its_files(run, folders):  # That it failed is worth knowing meanwhile.
+        return Download([*folders, Refusal(path, "the run is over, but all its artifacts answer 404")])
     return Download(folders, {path: None})

@@ -23,6 +23,16 @@ class PlatformEnvironment(BaseModel):
 
 class Trigger(BaseModel):
     schema_override: str | None = None
+    github_pull_request_id: int | None = None
+    gitlab_merge_request_id: int | None = None
+    azure_pull_request_id: int | None = None
+    non_native_pull_request_id: int | None = None
+
+    @property
+    def is_pull_request(self) -> bool:
+        ids = (self.github_pull_request_id, self.gitlab_merge_request_id, self.azure_pull_request_id)
+        has_id = any((*ids, self.non_native_pull_request_id))
+        return has_id or (self.schema_override or "").lower().startswith("dbt_cloud_pr_")
 
 
 class PlatformRun(BaseModel):

@@ -14,6 +14,7 @@ from dbt_ledger.artifacts.secrets.settings import withhold_from_argv
 from dbt_ledger.ingest.files import STANDARD_NAMES, File, Folder, invocation_ids
 from dbt_ledger.ingest.sources.platform.runs import CANCELLED, ERROR, SUCCESS, PlatformRun, PlatformStep
 from dbt_ledger.ingest.sources.run.record import command_file
+from dbt_ledger.store.settling.evidence import EXECUTING_COMMANDS
 
 # Given a step's index and a file's name.
 FetchArtifact = Callable[[int, str], bytes | None]
@@ -22,7 +23,6 @@ FetchArtifact = Callable[[int, str], bytes | None]
 _FAILED, _INTERRUPTED = 1, 130
 _COMMAND = re.compile(r"`(.+)`", re.DOTALL)
 _SETUP = re.compile(r"clone git|create profile|[^`]*`dbt deps\b", re.IGNORECASE)
-_PULL_REQUEST_SCHEMA = "dbt_cloud_pr_"
 
 
 def path_of(run: PlatformRun, account_url: str) -> str:
@@ -51,6 +51,17 @@ def folders_of(run: PlatformRun, account_url: str, fetch: FetchArtifact, env: st
             files.append(replace(record, path=f"{path}/{record.name}"))
         if files:
             yield Folder(location, files, label=_label(run, env), is_one_command=True)
+
+
+def lacks_its_files(run: PlatformRun, folders: list[Folder]) -> bool:
+    """Tell whether the run must have written artifacts, though the API gave none."""
+    has_built = any(
+        step.status == SUCCESS and dbt_command(step.name.replace("`", " ")) in EXECUTING_COMMANDS
+        for step in run.run_steps or ()
+        if not _SETUP.match(step.name)
+    )
+    has_files = any(file.name in (*STANDARD_NAMES, "freshness.json") for folder in folders for file in folder.files)
+    return (has_built or bool(run.artifacts_saved)) and not has_files
 
 
 def _steps_that_ran(run: PlatformRun) -> Iterator[tuple[PlatformStep, int]]:
@@ -117,7 +128,7 @@ def _args(step: PlatformStep) -> dict[str, Any]:
 
 def _label(run: PlatformRun, env: str | None) -> str | None:
     """Return the run's environment. A run that overrides the schema, such as a pull request's, gets its own."""
-    if not (schema := run.trigger and run.trigger.schema_override):
+    if not (run.trigger and (schema := run.trigger.schema_override)):
         return env
     name = env or (run.environment and run.environment.name) or run.environment_id
-    return f"{name}-{'ci' if schema.lower().startswith(_PULL_REQUEST_SCHEMA) else schema}"
+    return f"{name}-{'ci' if run.trigger.is_pull_request else schema}"

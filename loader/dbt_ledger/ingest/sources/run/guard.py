@@ -3,19 +3,20 @@
 import os
 from collections.abc import Callable, Collection, Iterator
 from contextlib import contextmanager
+from dataclasses import replace
 from datetime import UTC, datetime
 from pathlib import Path
 from typing import NamedTuple
 
-from dbt_ledger.artifacts.reading.argv import dbt_words, option
-from dbt_ledger.artifacts.secrets.settings import secrets_in_argv, secrets_in_environment
+from dbt_ledger.artifacts.secrets.settings import secrets_in_argv
 from dbt_ledger.common.errors import LedgerError
 from dbt_ledger.ingest.files import STANDARD_NAMES, File, Folder, Labels
 from dbt_ledger.ingest.sources.paths import local_file
 from dbt_ledger.ingest.sources.pending.folder import set_aside
+from dbt_ledger.ingest.sources.project_secrets import ProjectSecrets
 from dbt_ledger.ingest.sources.run.process import Relay
 from dbt_ledger.ingest.sources.run.record import Finished, command_records
-from dbt_ledger.ingest.sources.target_folder import project_folder, target_folder
+from dbt_ledger.ingest.sources.run.watching import Watched, watched_folders
 
 Warn = Callable[[str], None]
 _NOT_FOUND, _NOT_EXECUTABLE = 127, 126
@@ -41,34 +42,38 @@ def never_fatal(warn: Warn) -> Iterator[None]:
 
 
 def run_guarded(argv: list[str], db: str, labels: Labels, keep: Collection[str], warn: Warn) -> Guarded:
-    words, secrets = dbt_words(argv), secrets_in_environment(keep) | secrets_in_argv(argv)
-    project_dir, target_path = option(words, "--project-dir"), option(words, "--target-path")
-    project = project_folder(project_dir)
-    target = project / "target"
+    watched = [Watched(Path(), Path("target"))]
     with never_fatal(warn):
-        target = target_folder(project_dir, target_path)
-    location = os.path.realpath(target)
+        watched = watched_folders(argv)
+
+    def folder_of(place: Watched, files: list[File]) -> Folder:
+        secrets = ProjectSecrets(keep).around(place.project) | secrets_in_argv(argv)
+        return Folder(os.path.realpath(place.target), files, keep=keep, secrets=secrets)
 
     def save(folder: Folder) -> None:
-        for path, cause in set_aside(db, folder):
+        for path, cause in set_aside(db, folder)[1]:
             warn(f"{path}: {cause}")
 
-    before = _artifacts(target)
-    if before:
+    before = {place: _artifacts(place.target) for place in watched}
+    for place in filter(before.__getitem__, watched):
         with never_fatal(warn):
-            save(Folder(location, list(before.values()), keep=keep, secrets=secrets))
+            save(folder_of(place, list(before[place].values())))
     relay, unsaved = Relay(), []
     with relay.listening():
         command = _run(relay, argv, warn)
         with never_fatal(warn):
-            files = [file for version, file in _artifacts(target).items() if version not in before]
-            if not files and not command.exit_code:
-                warn(f"The command wrote no artifact in {target}.")
+            written = {
+                p: [f for version, f in _artifacts(p.target).items() if version not in before[p]] for p in watched
+            }
+            if not any(written.values()) and not command.exit_code:
+                warn(f"The command wrote no artifact in {watched[0].target}. Give dbt --target-path.")
             # Even then it is recorded: its success is what ends an earlier failure of the same command.
-            files += command_records(command, project, files)
-            unsaved.append(labels.put_on(Folder(location, files, is_one_command=True, keep=keep, secrets=secrets)))
-            save(unsaved[0])
-            unsaved.clear()
+            for place in [place for place in watched if written[place]] or watched[:1]:
+                files = [*written[place], *command_records(command, place.project, written[place])]
+                unsaved.append(replace(labels.put_on(folder_of(place, files)), is_one_command=True))
+            while unsaved:
+                save(unsaved[0])
+                del unsaved[0]
     return Guarded(command.exit_code, bool(relay.received), unsaved)
 
 
@@ -78,6 +83,8 @@ def _run(relay: Relay, argv: list[str], warn: Warn) -> Finished:
         exit_code = relay.run(argv)
     except OSError as error:
         warn(f"{argv[0]} cannot be run: {error.strerror}")
+        if argv[0] == "dbtf":
+            warn("dbtf is a shell alias. Type the program that `type dbtf` names, usually ~/.local/bin/dbt.")
         exit_code = _NOT_FOUND if isinstance(error, FileNotFoundError) else _NOT_EXECUTABLE
     return Finished(argv, started_at, datetime.now(UTC), exit_code)
 

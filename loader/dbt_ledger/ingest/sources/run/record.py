@@ -42,7 +42,7 @@ def command_records(command: Finished, project: Path, written: list[File]) -> li
     }
     args = {
         "invocation_command": shlex.join(withhold_from_argv(command.argv)).encode(errors="replace").decode(),
-        "target": option(words, "--target", "-t") or dbt_setting("TARGET"),
+        "target": option(words, "--target", "-t") or dbt_setting("TARGET", project),
         "full_refresh": "--full-refresh" in words or "-f" in words,
         "empty": "--empty" in words,
         "sample": option(words, "--sample"),

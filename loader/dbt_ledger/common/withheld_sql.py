@@ -1,4 +1,4 @@
-"""Keep SQL out of an export. It can hold `env_var()` values, which nothing can recognise as secrets."""
+"""Keep SQL out of what is shared. It can hold `env_var()` values, which nothing can recognise as secrets."""
 
 import re
 

@@ -3,7 +3,7 @@
 create table _ledger.traced_places (
     project varchar,
     environment varchar,
-    place varchar,
     evidence uuid,
-    tracer_version varchar
+    tracer_version varchar,
+    place varchar
 );

@@ -3,9 +3,9 @@
 create table _ledger.traced_nodes (
     project varchar,
     environment varchar,
-    place varchar,
     unique_id varchar,
     trace_id integer,
     -- Its code was edited after the last invocation that compiled it.
-    is_edited boolean
+    is_edited boolean,
+    place varchar
 );

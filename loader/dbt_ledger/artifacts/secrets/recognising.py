@@ -1,0 +1,48 @@
+"""Tell a secret by its name, and a random value from a word."""
+
+import re
+from collections.abc import Iterator, Mapping
+from functools import lru_cache
+from itertools import pairwise
+from typing import Any
+
+MIN_LENGTH = 8
+# How the name of a secret ends. `db_password_prod` and `api_key_2` still do.
+SECRET_ENDING = (
+    r"(?:pass(?:word|wd|phrase)s?|(?<![a-z])pass|[_-]pwd|secrets?|token|(?<!ba)salt|credentials?"
+    r"|(?:api|access|private|secret|signing|encryption)[_-]?keys?)"
+    r"(?:[_-]?v?\d+|[_-](?:prod|production|dev|staging|test|ci|old|new|value|json|b64|base64))*"
+)
+_SECRET_NAME = re.compile(rf"{SECRET_ENDING}$|^dbt_env_secret", re.IGNORECASE)
+# The stock passwords of local databases are ordinary words in SQL and macros.
+_STOCK_PASSWORDS = frozenset({"password", "postgres", "clickhouse"})
+_DATE = re.compile(r"\d{4}-\d\d-\d\d(?:[T ][\d:.+Z-]+)?")
+_RUN = re.compile(r"(?P<word>[A-Z]?[a-z]+)|(?P<capitals>[A-Z]+)|(?P<number>\d+)|(?P<symbol>[^\w\s.-]+)")
+
+
+@lru_cache(maxsize=4096)
+def is_secret_name(name: str) -> bool:
+    return bool(_SECRET_NAME.search(re.sub(r"(?<=[a-z])(?=Pass$|Pwd$)", "_", name)))
+
+
+def named_secrets(value: Any, *, is_secret: bool = False) -> Iterator[str]:
+    """Yield the values, at any depth, that stand under a name suggesting a secret."""
+    if isinstance(value, Mapping):
+        for name, inner in value.items():
+            yield from named_secrets(inner, is_secret=is_secret or is_secret_name(str(name)))
+    elif isinstance(value, list):
+        for inner in value:
+            yield from named_secrets(inner, is_secret=is_secret)
+    elif is_secret and isinstance(value, str | int):
+        text = str(value).strip()
+        if len(text) >= MIN_LENGTH and text not in _STOCK_PASSWORDS and text.strip("*") and not _DATE.fullmatch(text):
+            yield text
+
+
+@lru_cache(maxsize=4096)
+def looks_random(value: str) -> bool:
+    """Tell whether a value is too jumbled to stand in ordinary text by chance."""
+    runs = list(_RUN.finditer(value))
+    changes = sum(one.lastgroup != other.lastgroup for one, other in pairwise(runs))
+    has_long_run = any(len(run[0]) >= 16 and (run[0].isdigit() or len(set(run[0])) >= 15) for run in runs)
+    return changes >= 4 or has_long_run

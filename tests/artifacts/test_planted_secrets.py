@@ -1,0 +1,148 @@
+"""Plant secrets wherever dbt can get them from and carry them to, and look for them in every table and output."""
+
+import base64
+import gzip
+import json
+import re
+import string
+from random import Random
+
+import pytest
+
+from dbt_ledger.artifacts.secrets.masking import excerpts
+from support.answers import stored_text
+from support.command import dbt_ledger
+from support.history import invocation, write_folder
+from support.nodes import exposure, generic_test, macro, model, source
+
+NAMES = ["pii_salt", "encryption_key", "DB_PASS", "api_key", "client_secret", "auth_token", "PGPASSWORD"]
+ORIGINS = ["vars", "args", "metadata.env", "environment", "dbt_project.yml", ".env", "env_var in vars"]
+ALPHABETS = [string.hexdigits[:16], string.ascii_letters + string.digits, string.ascii_letters + string.digits + "'/+é"]
+
+
+def artifacts_with(secrets, own, literal, given, random):
+    text = " ".join(secrets)
+    sql = "select " + ", ".join("'" + secret.replace("'", "''") + "'" for secret in secrets)
+    cut = " ".join(f"...{secret[random.randrange(5, 14) :]}')" for secret in secrets)
+    hook = f"alter user bi password '{literal}'"
+    orders = model(
+        "orders",
+        sql=sql,
+        compiled_code=f"{sql} -- {own}",
+        description=text,
+        columns={"id": text},
+        meta={"note": text, "api_key": own},
+        config={"post-hook": [{"sql": hook}, {"sql": sql}], "grants": {"select": secrets}},
+    )
+    feed = source("feed", error_after_hours=24, loaded_at_field=sql, external={"location": text})
+    test = generic_test("unique", orders, "id", config={"where": sql}, compiled_code=sql)
+    nodes = [orders, feed, test, macro("salted", sql), exposure("sales", orders, url=f"https://example.com/?{text}")]
+    message = f"Database Error in model orders (models/orders.sql)\n  bad {text} {own}\n  LINE 10: {cut}\n{hook}"
+    failure = {"status": "error", "message": message, "compiled_code": sql, "adapter_response": {"_message": cut}}
+    artifacts = invocation(
+        "2026-03-01",
+        nodes=nodes,
+        results=[(orders, failure | {"unknown": cut}), (test, {"status": "error", "message": cut})],
+        catalog=[(orders, ({"id": f"enum({text})"}, {"location": text}))],
+        freshness=[(feed, "error")],
+        args={
+            "vars": given["vars"],
+            "args": given["args"],
+            "invocation_command": f"dbt build --vars {json.dumps(given['vars'])}",
+        },
+        env=given["metadata.env"],
+    )
+    artifacts["catalog"]["errors"] = [cut]
+    artifacts["sources"]["results"][0] |= {"status": "runtime error", "error": cut}
+    return artifacts
+
+
+def outputs(db, folder):
+    commands = [
+        *(["status", "--all", "--format", style] for style in ("json", "markdown")),
+        ["diff", "prod", "target", "--format", "markdown"],
+        ["state", "--latest", "--out", folder],
+        ["export", folder / "csv", "--format", "csv", "--with-sql"],
+        ["report", "--out", folder / "report.html"],
+    ]
+    for command in commands:
+        done = dbt_ledger(*command, "--db", db)
+        assert done.returncode == 0, done.stderr
+        yield done.stdout + done.stderr
+    yield from (path.read_text() for path in folder.rglob("*") if path.is_file())
+    yield gzip.decompress(
+        base64.b64decode(re.search(r"H4sI[\w+/=]+", (folder / "report.html").read_text())[0])
+    ).decode()
+    yield stored_text(db)
+    yield db.read_bytes().decode(errors="replace")
+
+
+@pytest.mark.parametrize(
+    ("seed", "loads"),
+    [
+        (0, [""]),
+        (1, ["manifest", "sources", "catalog", "run_results"]),
+        (2, ["run_results", "catalog", "manifest", "sources"]),
+    ],
+)
+def test_no_planted_secret_is_in_any_table_or_output(seed, loads, db, tmp_path, monkeypatch):
+    random = Random(seed)
+    *secrets, own, literal = (
+        "".join(random.choices(random.choice(ALPHABETS[: 3 if number < len(ORIGINS) else 2]), k=40))
+        for number in range(len(ORIGINS) + 2)
+    )
+    given = {
+        origin: {name: secret} for origin, name, secret in zip(ORIGINS, random.sample(NAMES, 7), secrets, strict=True)
+    }
+    monkeypatch.chdir(tmp_path)
+    [(name, value)] = given["env_var in vars"].items()
+    for variable in [*given["environment"].items(), ("INNOCENT", value)]:
+        monkeypatch.setenv(*variable)
+    project_vars = {"shop": given["dbt_project.yml"], name: "{{ env_var('INNOCENT') }}"}
+    (tmp_path / "dbt_project.yml").write_text(json.dumps({"name": "shop", "vars": project_vars}))
+    (tmp_path / ".env").write_text('export {}="{}"\n'.format(*given[".env"].popitem()), encoding="utf-8-sig")
+    artifacts = artifacts_with(secrets, own, literal, given, random)
+    target = write_folder(tmp_path / "target", artifacts)
+
+    for kind in loads:
+        # Until the results have come, each file is in a folder of its own, with nothing to tell the secrets of --vars.
+        is_alone = "run_results" in loads[loads.index(kind) + 1 :]
+        path = (
+            write_folder(tmp_path / kind, {kind: artifacts[kind]}) if is_alone else target / (kind and f"{kind}.json")
+        )
+        assert dbt_ledger("load", path, "--db", db, "--env", "prod").returncode == 0
+
+    found = "\n".join(outputs(db, tmp_path / "out"))
+    assert "***" in found
+    assert [secret for secret in (*secrets, own, literal) if any(part in found for part in excerpts(secret))] == []
+
+
+def test_redact_finds_the_part_of_a_value_that_a_warehouse_quoted(history):
+    secret = "9b1fe41c0d52a7c3e8f6041d7b2a95c6e03f8d14"
+    history.add(
+        "2026-03-01", nodes=None, results={"model.shop.a": {"status": "error", "message": f"...{secret[12:]}')"}}
+    )
+
+    assert dbt_ledger("redact", "--yes", "--db", history.db, stdin=secret).returncode == 0
+    assert history.rows("select message from problems where kind = 'failed'") == [("...***')",)]
+
+
+def test_what_is_shared_cuts_messages_as_an_export_does(history, tmp_path):
+    message = "Database Error in model a (models/a.sql)\n  bad value 'ann@example.com'\n  LINE 3: select md5('x')"
+    history.add("2026-03-01", nodes=[model("a")], results={"model.shop.a": {"status": "error", "message": message}})
+
+    dbt_ledger("report", "--db", history.db, "--out", tmp_path / "report.html")
+    markdown = dbt_ledger("status", "--db", history.db, "--format", "markdown").stdout
+
+    assert "`bad value …`" in markdown
+    assert "bad value" in (page := (tmp_path / "report.html").read_text())
+    assert "ann@example.com" not in page
+    assert "ann@example.com" in dbt_ledger("status", "--db", history.db).stdout
+
+
+@pytest.mark.parametrize("style", ["csv", "json"])
+def test_a_query_prints_no_escape_code(db, style):
+    printed = dbt_ledger("query", 'select chr(27) || chr(155) as "\x1b[2J"', "--format", style, "--db", db).stdout
+
+    assert "[2J" in printed
+    assert not {"\x1b", "\x9b"} & set(printed)

@@ -1,0 +1,128 @@
+"""A new release keeps traces and the user's own objects, and its readers give whole answers."""
+
+import lzma
+import shutil
+from pathlib import Path
+from unittest import mock
+
+import duckdb
+import pytest
+
+from dbt_ledger.store import sql_files
+from dbt_ledger.store.connection import open_for_writing
+from support.answers import all_answers
+from support.command import dbt_ledger
+from support.history import rows
+from support.nodes import model
+
+VIEWS = ["column_lineage", "lineage_status", "critical_path", "failing_tests", "job_runs", "coverage_history"]
+STAFF = """
+    create table staff (id int primary key, boss int references staff (id), twice int as (2 * id));
+    insert into staff values (3, null); insert into staff values (2, 3); insert into staff values (1, 2);
+    create table badges (id int references staff (id)); insert into badges values (1);
+"""
+
+
+def execute(db, sql):
+    with duckdb.connect(db, config={"autoinstall_known_extensions": False}) as connection:
+        return connection.execute(sql).fetchall()
+
+
+def become_a_release_that_edits(monkeypatch, path):
+    texts = sql_files._texts() | {path: f"{sql_files.script(path)}\n-- Edited.\n"}
+    monkeypatch.setattr(sql_files, "_texts", lambda: texts)
+
+
+@pytest.fixture
+def format_1(tmp_path):
+    (db := tmp_path / "old.duckdb").write_bytes(
+        lzma.decompress((Path(__file__).parent / "formats/spoiled-1.duckdb.xz").read_bytes())
+    )
+    return db
+
+
+@pytest.mark.parametrize(
+    ("edited", "refreshed"),
+    [("views/health/node_status", None), ("derived/costs/refresh", {"costs", "invocations", "jobs"})],
+)
+def test_readers_rebuild_only_what_a_release_changed_and_see_all_lineage(
+    demo_db, tmp_path, monkeypatch, edited, refreshed
+):
+    db = shutil.copy(demo_db, tmp_path / "ledger.duckdb")
+    execute(db, f"{STAFF} create schema mine; create view mine.bosses as select boss from staff")
+    answers, before = all_answers(db, VIEWS), db.read_bytes()
+    become_a_release_that_edits(monkeypatch, edited)
+
+    with mock.patch.object(sql_files, "refresh_scripts", wraps=sql_files.refresh_scripts) as scripts:
+        assert all_answers(db, VIEWS) == answers
+    assert scripts.call_args_list == [mock.call(refreshed)] * bool(refreshed)
+    assert rows(db, "select count(*) from staff, mine.bosses") == [(9,)]
+    assert dbt_ledger("export", tmp_path / "bi.duckdb", "--db", db).returncode == 0
+    assert execute(tmp_path / "bi.duckdb", "select count(*) from column_lineage") == [(len(answers["column_lineage"]),)]
+    assert db.read_bytes() == before
+
+    with open_for_writing(db):
+        pass
+    assert all_answers(db, VIEWS) == answers
+
+
+def test_the_traces_of_format_1_are_read_and_migrated(format_1):
+    [(count,)] = traced = execute(format_1, "select count(*) from column_lineage")
+    assert count
+    assert rows(format_1, "select count(*) from column_lineage") == traced
+
+    with open_for_writing(format_1):
+        pass
+    assert execute(format_1, "select count(*) from column_lineage") == traced
+
+
+def test_prune_keeps_the_traces(demo_db, tmp_path):
+    db = shutil.copy(demo_db, tmp_path / "ledger.duckdb")
+
+    with mock.patch("dbt_ledger.lineage.update.update_lineage"):
+        assert "Pruned" in dbt_ledger("prune", "--before", "2026-12-20", "--yes", "--db", db).stdout
+
+    assert all_answers(db, VIEWS[:1]) == all_answers(demo_db, VIEWS[:1])
+
+
+def test_tables_with_foreign_keys_outlast_a_prune_and_a_backup(history, tmp_path):
+    for day in (1, 2):
+        history.add(f"2026-03-0{day}", nodes=[model("orders")])
+    execute(history.db, STAFF)
+
+    assert "Pruned" in dbt_ledger("prune", "--before", "2026-03-02", "--yes", "--db", history.db).stdout
+    assert dbt_ledger("backup", tmp_path / "backup.duckdb", "--db", history.db).returncode == 0
+
+    assert execute(tmp_path / "backup.duckdb", "from staff order by id") == [(1, 2, 2), (2, 3, 4), (3, None, 6)]
+    with pytest.raises(duckdb.ConstraintException):
+        execute(history.db, "insert into badges values (9)")
+
+
+def test_objects_whose_names_a_release_takes_are_kept_under_others(format_1, caplog):
+    execute(
+        format_1,
+        """
+        create view Problems as select 1; create view problems_yours as select 2;
+        create table jobs as select 3 as id; create index by_id on jobs (id);
+        create macro problems_at(given := 4) as table select given;
+        """,
+    )
+    assert rows(format_1, "select count(*) from jobs where job is not null") == [(1,)]
+
+    with open_for_writing(format_1):
+        pass
+
+    theirs = "from problems_yours2, problems_yours, jobs_yours, problems_at_yours()"
+    assert execute(format_1, theirs) == [(1, 2, 3, 4)]
+    assert "your view is now main.problems_yours2" in caplog.text
+    assert execute(format_1, "select table_name from duckdb_indexes()") == [("jobs_yours",)]
+
+
+def test_a_redaction_that_was_stopped_is_finished_by_the_next(history):
+    history.add("2026-03-01", nodes=[model("orders", description="call 555-0100")])
+    db = history.db
+    with mock.patch("dbt_ledger.store.connection.copy_to_file", side_effect=OSError(28, "No space left on device")):
+        assert "No space left" in dbt_ledger("redact", "--yes", "--db", db, stdin="555-0100").stderr
+
+    assert dbt_ledger("redact", "--yes", "--db", db, stdin="555-0100").stdout.startswith("Redacted.")
+    assert b"555-0100" not in db.read_bytes()
