@@ -126,6 +126,10 @@ def test_a_password_that_is_also_a_name_breaks_no_join(history, monkeypatch):
         ("'-----BEGIN RSA PRIVATE KEY-----\nMIIE/a+b=\n-----END RSA PRIVATE KEY-----' as k", "'***' as k"),
         (f"credentials 'aws_secret_access_key={'aB3/' * 10}'", "credentials '***'"),
         ("alter user bi password 'it''s mine'", "alter user bi password '***'"),
+        ("alter user bi password E')it''!s' valid until 'x'", "alter user bi password E'***' valid until 'x'"),
+        ("alter role bi password $$mine$$;", "alter role bi password $$***$$;"),
+        ('alter user bi identified by "mine"', 'alter user bi identified by "***"'),
+        ("...er bi password 'k3Jx9Qm2'", "...er bi password '***'"),
         ("ALTER USER bi SET PASSWORD = 'mine';", "ALTER USER bi SET PASSWORD = '***';"),
         ("LINE 1: create user bi identified by 'cut sho", "LINE 1: create user bi identified by '***"),
         ("credentials=(aws_key_id='id' aws_secret_key='k/+')", "credentials=(aws_key_id='***' aws_secret_key='***')"),
@@ -148,6 +152,8 @@ def test_anything_shaped_like_a_credential_is_masked(text, masked):
         "'postgres://{{ user }}:{{ password }}@host', format('postgres://%s:%s@%s', a, b)",
         "case when kind = 'password' then 'reset password ' || name else 'x' end, password = ''",
         "alter user bi password '{{ var('pw') }}'",
+        "Each row is identified by 'order_id', for those who asked for a password 'reset' email",
+        "create table t as select * from users where password = 'NOT_SET'",
         "see https://example.com:8080/path or write to data@example.com",
     ],
 )
@@ -243,6 +249,7 @@ def test_dates_and_environment_names_are_not_taken_for_secrets(history, monkeypa
         "SIGNING_KEY",
         "MYSQL_PWD",
         "db_password_prod",
+        "DB_PASSWORD_QA",
     ],
 )
 def test_a_name_suggests_a_secret_by_how_it_ends(name):
@@ -255,3 +262,15 @@ def test_a_name_suggests_a_secret_by_how_it_ends(name):
 )
 def test_other_names_do_not(name):
     assert not is_secret_name(name)
+
+
+@pytest.mark.parametrize("order", [["manifest", "sources"], ["sources", "manifest"]])
+def test_a_secret_that_a_source_names_is_masked_in_its_checks(history, order):
+    artifacts = invocation(
+        "2026-03-01", nodes=[feed := source("feed", meta={"api_key": "k-12345678"})], freshness=[(feed, "pass")]
+    )
+    artifacts["sources"]["results"][0] |= {"status": "runtime error", "error": "403 for ?key=k-12345678"}
+    for kind in order:
+        load(write_folder(history.root / kind, {kind: artifacts[kind]}), db=history.db)
+
+    assert history.rows("select message from freshness") == [("403 for ?key=***",)]

@@ -107,3 +107,20 @@ def test_loading_the_original_files_restores_names_but_no_secret(tmp_path, db):
     assert "Restored" in loaded.stderr
     assert all_answers(spoiled) == all_answers(db)
     assert "k3Jx9Qm2Vb7L" not in stored_text(spoiled)
+
+
+@pytest.mark.parametrize(
+    ("value", "message"),
+    [
+        ('{"project_id": "acme-analytics-prod", "private_key": "k3Jx9Qm2Vb7L"}', "No table acme-analytics-prod:a.b"),
+        ("analytics_prod_2024", 'relation "analytics_prod.orders" does not exist'),
+        ("/home/runner/shop/key.json", "No file /home/runner/shop/key.json"),
+        ("jaffle_shop", "jaffle_shop.cents is undefined"),
+    ],
+)
+def test_a_message_keeps_the_names_that_a_secret_shares(history, monkeypatch, value, message):
+    monkeypatch.setenv("GOOGLE_CREDENTIALS", value)
+    orders = model("orders", package="jaffle_shop")
+    history.add("2026-03-01", nodes=[orders], results=[(orders, {"status": "error", "message": message})])
+
+    assert history.rows("select message from runs") == [(message,)]

@@ -18,7 +18,7 @@ def test_each_format_keeps_text_as_text(empty_ledger):
         return dbt_ledger("query", sql, "--db", empty_ledger, "--format", output_format).stdout
 
     assert json.loads(printed("json")) == [{"a": "=1+1", "b": -2, "c": "[red]x\x1b", "d": None, "e": None, "f": [1]}]
-    assert printed("csv") == "a,b,c,d,e,f\n'=1+1,-2,[red]x\x1b,,nan,[1]\n"
+    assert printed("csv") == "a,b,c,d,e,f\n'=1+1,-2,[red]x\ufffd,,nan,[1]\n"
     assert printed("table").splitlines()[-1].split() == ["=1+1", "-2", "[red]x\ufffd", "nan", "[1]"]
 
 

@@ -124,7 +124,7 @@ def test_a_bad_morning_still_fits_a_screen_and_all_lists_the_rest(history):
 def test_the_projects_text_stays_text(history):
     add_red_night(history, message="<img src=x> @here `tick`\n# [bold]title\x07")
 
-    assert "  - `` <img src=x> @here `tick` # [bold]title\ufffd ``\n" in status(history, "--format", "markdown")
+    assert "  - `<img src=x> @here …`\n" in status(history, "--format", "markdown")
     assert "<img src=x> @here `tick` # [bold]title\ufffd\n" in status(history)
 
 

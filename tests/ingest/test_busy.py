@@ -72,7 +72,8 @@ def test_eight_loads_started_at_once_all_land_once(tmp_path):
 
     assert [process.wait() for process in loads] == [0] * 8
     assert rows(db, "select count(*), count(distinct invocation_id) from runs") == [(9, 9)]
-    assert [path.name for path in tmp_path.glob("new.*")] == ["new.duckdb"]
+    assert [path.name for path in tmp_path.glob("new.*") if path.is_file()] == ["new.duckdb"]
+    assert waiting(db) == []
 
 
 def test_threads_of_one_process_take_turns_too(tmp_path, db):

@@ -142,6 +142,8 @@ def test_a_tree_that_is_blocked_again_is_not_copied_again(db, tmp_path):
     [
         (["--directory", "project", "dbt", "build"], "", "project/target"),
         (["-c", "cd project && dbt build"], "", "project/target"),
+        (["-c", "cd project && dbt build && cd .. && tar -C /tmp"], "", "project/target"),
+        (["dbt", "build", "--project-dir", "project"], "DBT_TARGET_PATH=unread", "project/target"),
         (["nightly"], "", "project/target"),
         (["DBT_TARGET_PATH=out", "dbt", "build", "--project-dir", "project"], "", "project/out"),
         (["dbt", "build", "--project-dir", "project"], "DBT_TARGET_PATH=out", "project/out"),
@@ -186,3 +188,14 @@ def test_an_archive_that_unpacks_beyond_memory_holds_up_no_folder_beside_it(db, 
     assert (loaded.returncode, "Traceback" in loaded.stderr) == (1, False)
     assert "manifest.json: it is too large for the memory" in loaded.stderr
     assert rows(db, NIGHTS) == [("2026-03-01",)]
+
+
+def test_a_load_that_is_blocked_again_adds_the_secrets_that_it_knows(db, tmp_path):
+    target = write_folder(tmp_path / "target", invocation("2026-03-01", nodes=[model("m", sql="k3Jx9Qm2Vb7L")]))
+    with held(db):
+        for variables in ({}, {"API_TOKEN": "k3Jx9Qm2Vb7L"}):
+            with mock.patch.dict(os.environ, variables):
+                assert dbt_ledger("load", target, "--db", db, "--wait", 0).returncode == 75
+
+    load(night(target, 2), db=db)
+    assert rows(db, "select raw_code from nodes where name = 'm'") == [("***",)]

@@ -17,7 +17,8 @@ from support.nodes import model
 
 VIEWS = ["column_lineage", "lineage_status", "critical_path", "failing_tests", "job_runs", "coverage_history"]
 STAFF = """
-    create table staff (id int primary key, boss int references staff (id), twice int as (2 * id));
+    create table staff (id int primary key, boss int references staff (id), twice int as (2 * id),
+        "it's" enum('a') as ('a'));
     insert into staff values (3, null); insert into staff values (2, 3); insert into staff values (1, 2);
     create table badges (id int references staff (id)); insert into badges values (1);
 """
@@ -93,7 +94,11 @@ def test_tables_with_foreign_keys_outlast_a_prune_and_a_backup(history, tmp_path
     assert "Pruned" in dbt_ledger("prune", "--before", "2026-03-02", "--yes", "--db", history.db).stdout
     assert dbt_ledger("backup", tmp_path / "backup.duckdb", "--db", history.db).returncode == 0
 
-    assert execute(tmp_path / "backup.duckdb", "from staff order by id") == [(1, 2, 2), (2, 3, 4), (3, None, 6)]
+    assert execute(tmp_path / "backup.duckdb", "select id, boss, twice from staff order by id") == [
+        (1, 2, 2),
+        (2, 3, 4),
+        (3, None, 6),
+    ]
     with pytest.raises(duckdb.ConstraintException):
         execute(history.db, "insert into badges values (9)")
 

@@ -14,7 +14,8 @@ PROJECT = Path(__file__).parents[2] / "dbt_demo_project"
 DBT = [sys.executable, "-c", "from dbt.cli.main import cli; cli()"]
 
 
-def test_a_build_then_docs_generate_keeps_the_builds_verdicts(tmp_path, db):
+def test_a_build_then_docs_generate_keeps_the_builds_verdicts(tmp_path):
+    db = tmp_path / "ledger.duckdb"
     project = shutil.copytree(PROJECT, tmp_path / "project", ignore=shutil.ignore_patterns("target", "*.duckdb"))
     (project / "tests/always_fails.sql").write_text("select '{{ var(\"api_token\") }}' as token")
     subprocess.run([sys.executable, "load_feeds.py"], cwd=project, check=True)

@@ -12,6 +12,7 @@ import typer
 
 from dbt_ledger.cli.help_text import hide_types
 from dbt_ledger.cli.output import say, tell
+from dbt_ledger.common.clock import forget_clock
 from dbt_ledger.common.errors import LedgerError
 
 # In the order of the help.
@@ -59,3 +60,5 @@ def main() -> None:
         for problem in error.problems:
             tell(f"error: {problem}")
         sys.exit(error.exit_code)
+    finally:
+        forget_clock()

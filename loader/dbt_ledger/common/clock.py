@@ -16,6 +16,10 @@ def set_clock(text: str | None) -> None:
     fixed_time()
 
 
+def forget_clock() -> None:
+    _given.set(None)
+
+
 def fixed_time() -> datetime | None:
     """Return the fixed time in UTC, without a zone, if there is one."""
     if not (text := (_given.get() or os.environ.get(NOW_VARIABLE) or "").strip()):

@@ -3,6 +3,7 @@
 from collections.abc import Callable, Collection
 from dataclasses import dataclass, field
 from datetime import UTC, datetime
+from functools import partial
 from typing import NamedTuple
 
 from dbt_ledger.artifacts.flatten import catalog, manifest, run_results, sources
@@ -48,8 +49,8 @@ class FileLoader:
     ledger: Ledger
     masker: Masker
     keep: Collection[str]
-    # By node id: the secrets that this folder's definitions name themselves, which their results may repeat.
-    _own_secrets: dict[int, frozenset[str]] = field(default_factory=dict)
+    # By unique id: the secrets that this folder's definitions name themselves, which their results may repeat.
+    _own_secrets: dict[str, frozenset[str]] = field(default_factory=dict)
     # By dbt's invocation id: the manifest just stored, and its definitions, for the results beside it.
     _manifests: dict[str, tuple[int, dict[str, int]]] = field(default_factory=dict)
 
@@ -125,8 +126,8 @@ class FileLoader:
             dbt_id = artifact.metadata.get("invocation_id", "")
             manifest_file_id, definition_ids = self._manifests.get(dbt_id, (None, {}))
             node_ids = intern_nodes(self.ledger, (result.unique_id for result in results))
-            marks = marks_by_node(self.ledger)
-            maskers = [self._masker_for(result, node_ids[result.unique_id], marks) for result in results]
+            masker_for = self._node_maskers()
+            maskers = [masker_for(result.unique_id, partial(run_results.text_of, result)) for result in results]
             code_ids = store_code(self.ledger, list(map(run_results.compiled_code_of, results)), maskers.__getitem__)
             flattened = run_results.result_rows(results, extras, maskers)
             rows = (
@@ -146,13 +147,17 @@ class FileLoader:
             first_work_at=run_results.first_work_at(results),
         )
 
-    def _masker_for(self, result: run_results.Result, node_id: int, marks: dict[int, set[tuple[int, str]]]) -> Masker:
-        if node_id not in marks:
-            return self.masker
-        return self.masker.also(
-            self._own_secrets.get(node_id)
-            or recognised_in(run_results.text_of(result), marks[node_id], self.ledger.digest)
-        )
+    def _node_maskers(self) -> Callable[[str, Callable[[], str]], Masker]:
+        """Return what gives a node's masker, from its id and a way to read the text in which to look for its secrets."""
+        marks = marks_by_node(self.ledger)
+
+        def masker_for(unique_id: str, text: Callable[[], str]) -> Masker:
+            if unique_id not in marks:
+                return self.masker
+            own = self._own_secrets.get(unique_id)
+            return self.masker.also(own or recognised_in(text(), marks[unique_id], self.ledger.digest))
+
+        return masker_for
 
     def _catalog(self, artifact: Artifact) -> _Content:
         entries = catalog.catalog_entries(artifact, self.masker)
@@ -176,7 +181,7 @@ class FileLoader:
         return _Content(unique_ids, store, catalog.KNOWN_SECTIONS, packages_of(unique_ids), placed)
 
     def _sources(self, artifact: Artifact) -> _Content:
-        rows = sources.freshness_rows(artifact, self.masker.for_messages)
+        rows = sources.freshness_rows(artifact, self._node_maskers())
 
         def store(file_id: int) -> None:
             node_ids = intern_nodes(self.ledger, rows)

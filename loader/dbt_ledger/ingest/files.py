@@ -85,6 +85,8 @@ class Folder:
     secrets: Collection[str] = ()
     job: str | None = None
     run_id: str | None = None
+    # Values that `redact` removed from the ledger while these files waited.
+    redacted: Collection[str] = ()
 
 
 class Labels(NamedTuple):

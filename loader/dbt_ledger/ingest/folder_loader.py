@@ -57,7 +57,8 @@ class FolderLoader:
         outcome = FolderOutcome(list(folder.known))
         if not folder.files and not self._awaits_label(folder):  # Skip the database for a folder with nothing new.
             return outcome
-        self.keeper.begin_folder(folder.secrets)
+        self.keeper.learn(folder.secrets)
+        self.keeper.redacted.update(folder.redacted)
         self._store_files(folder, outcome)
         self.keeper.mask_siblings([found.file_id for found in outcome.files if found.is_new])
         file_ids = [found.file_id for found in outcome.files]

@@ -16,7 +16,7 @@ from dbt_ledger.ingest.sources.buckets import BucketSource
 from dbt_ledger.ingest.sources.listing import find
 from dbt_ledger.ingest.sources.local import LocalSource
 from dbt_ledger.ingest.sources.pending.folder import waiting
-from dbt_ledger.ingest.sources.target_folder import target_folder
+from dbt_ledger.ingest.sources.target_folder import dbt_setting, project_around, target_folder
 
 
 def load(
@@ -35,7 +35,7 @@ def load(
     If any input is refused, the rest is loaded and `LoadError` is raised. Any other failure is a `LedgerError`.
     """
     db, labels = ledger_location(db), Labels(env, job, run_id)
-    roots = [os.fspath(path) for path in paths] or [str(target_folder())]
+    roots = [os.fspath(path) for path in paths] or _target_folders()
     near = find([root for root in roots if not is_url(root) and (paths or Path(root).exists())], local_paths)
     far = find(filter(is_url, roots), buckets)
     refusals = [item for item in near + far if isinstance(item, Refusal)]
@@ -53,3 +53,10 @@ def load(
     if report.refused:
         raise LoadError(report)
     return report
+
+
+def _target_folders() -> list[str]:
+    """Return dbt's target folder. Only dbt 1.12 and 2 read `.env`, so there may be two."""
+    here = os.path.relpath(project_around(Path.cwd()) or ".") if not dbt_setting("PROJECT_DIR", None) else None
+    candidates = dict.fromkeys([target_folder(), target_folder(here, reads_dotenv=False)])
+    return [str(folder) for folder in candidates if folder.exists()] or [str(target_folder())]

@@ -4,7 +4,6 @@ import time
 from collections.abc import Collection, Iterator
 from functools import partial
 
-from dbt_ledger.artifacts.secrets.settings import secrets_in_environment
 from dbt_ledger.common.collector import collector_paused
 from dbt_ledger.common.errors import LedgerBusyError, LedgerError, UnusableLedgerError
 from dbt_ledger.ingest.files import Folder, FolderOutcome
@@ -13,6 +12,7 @@ from dbt_ledger.ingest.load_report import LoadReport
 from dbt_ledger.ingest.receipt import describe_load
 from dbt_ledger.ingest.source import Arrival, Source
 from dbt_ledger.ingest.sources.pending.source import PendingSource
+from dbt_ledger.ingest.sources.project_secrets import ProjectSecrets
 from dbt_ledger.lineage.after_change import trace_lineage
 from dbt_ledger.store.connection import STORAGE_FAULTS, is_damage, open_for_writing
 from dbt_ledger.store.ledger import Ledger
@@ -30,7 +30,7 @@ def load_from(
     *sources: Source, db: str, keep: Collection[str] = (), wait: float, label: str | None = None, lineage: bool = False
 ) -> LoadReport:
     """Load the pending folder, then these sources. `label` is the one that the user asked for, if any."""
-    loop = _Loop([PendingSource(db), *sources], secrets_in_environment(keep))
+    loop = _Loop([PendingSource(db), *sources], ProjectSecrets(keep).around("."))
 
     def store(patience: float, *, is_last: bool) -> LoadReport:
         with collector_paused(), open_for_writing(db, patience, create=True) as ledger:

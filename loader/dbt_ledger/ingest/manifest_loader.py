@@ -37,13 +37,13 @@ def store_entries(ledger: Ledger, file_id: int, entries: list[Entry], masker: Ma
     return {entry.unique_id: definition_ids[entry.digest] for entry in entries if entry.section != "disabled"}
 
 
-def own_secrets(ledger: Ledger, entries: list[Entry], definition_ids: dict[str, int]) -> dict[int, frozenset[str]]:
-    """Return the secrets that definitions name themselves, by node id."""
+def own_secrets(ledger: Ledger, entries: list[Entry], definition_ids: dict[str, int]) -> dict[str, frozenset[str]]:
+    """Return the secrets that definitions name themselves, by unique id."""
     masked = masked_definitions(ledger)
     return {
-        node_id: secrets
+        entry.unique_id: secrets
         for entry in (entries if masked else ())
-        if (node_id := masked.get(definition_ids.get(entry.unique_id, 0)))
+        if definition_ids.get(entry.unique_id) in masked
         if (secrets := masker_for(entry, Masker()).secrets)
     }
 

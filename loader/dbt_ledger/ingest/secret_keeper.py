@@ -13,13 +13,13 @@ from dbt_ledger.store.stored_secrets import count_stored, mask_own, mask_stored,
 
 
 class SecretKeeper:
-    """One transaction's secrets. A value that could be an ordinary word is masked only in the folder that names it."""
+    """One transaction's secrets. Each applies from the folder that names it on, and a random one to the past too."""
 
     def __init__(self, ledger: Ledger, secrets: Iterable[str]) -> None:
         self._ledger = ledger
-        # They apply to every folder: those of the environment, and the random ones learnt so far.
         self.carried = set(secrets)
-        self._of_folder: set[str] = set()
+        # What the user redacted is masked even where it is a name.
+        self.redacted: set[str] = set()
         self._names: set[str] = set()
         self._looked_up: set[str] = set()
         self._met: set[str] = set()
@@ -28,19 +28,14 @@ class SecretKeeper:
 
     @property
     def secrets(self) -> set[str]:
-        return (self.carried | self._of_folder) - self._names
+        return (self.carried - self._names) | self.redacted
 
     @property
     def words(self) -> set[str]:
         return {secret for secret in self.secrets if not looks_random(secret)}
 
-    def begin_folder(self, secrets: Iterable[str]) -> None:
-        self._of_folder = set()
-        self.learn(secrets)
-
     def learn(self, secrets: Iterable[str]) -> None:
-        self._of_folder.update(secrets)
-        self.carried.update(filter(looks_random, self._of_folder))
+        self.carried.update(secrets)
 
     def spare_names(self, artifact: Artifact, among: Collection[str]) -> None:
         """Stop masking those of the secrets that the ledger, or this artifact, uses as names."""

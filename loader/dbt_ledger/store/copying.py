@@ -1,10 +1,12 @@
 """Copy the whole database to a new file, with the user's own objects and without its free space."""
 
-import re
 from collections import defaultdict
 from graphlib import TopologicalSorter
 from pathlib import Path
 
+import duckdb
+
+from dbt_ledger.common.errors import LedgerError
 from dbt_ledger.common.sql_text import quoted_name, quoted_text
 from dbt_ledger.store.ledger import Ledger
 
@@ -43,13 +45,19 @@ def _copy_rows(ledger: Ledger, keys: list[tuple[str, str, str, list[str], list[s
         else:
             parents[schema, name.lower()].add((schema, parent.lower()))
     for table in TopologicalSorter(parents).static_order():
-        _copy_table(ledger, table[0], *tables[table], own_keys[table])
+        try:
+            _copy_table(ledger, table[0], *tables[table], own_keys[table])
+        except (duckdb.BinderException, duckdb.ConstraintException, duckdb.ConversionException) as error:
+            cause = str(error).splitlines()[0]
+            raise LedgerError(f"Your table {'.'.join(table)} in {ledger.name} cannot be copied: {cause}") from error
 
 
 def _copy_table(ledger: Ledger, schema: str, name: str, sql: str, own_keys: list[list[tuple[str, str]]]) -> None:
     table = f"{quoted_name(schema)}.{quoted_name(name)}"
     names = [row[0] for row in ledger.rows(f"describe ledger.{table}")]
-    columns = ", ".join(quoted_name(column) for column in names if not _is_generated(column, sql))
+    if "GENERATED ALWAYS" in sql:
+        names = [column for column in names if _takes_values(ledger, table, column)]
+    columns = ", ".join(map(quoted_name, names))
     insert = f"insert into fresh.{table} ({columns}) select {columns} from ledger.{table}"
     if not own_keys:
         ledger.execute(insert)
@@ -70,5 +78,10 @@ def _has_parent(table: str, key: list[tuple[str, str]]) -> str:
     return f"({is_null} or exists (from fresh.{table} as parent where {match}))"
 
 
-def _is_generated(column: str, sql: str) -> bool:
-    return bool(re.search(rf'[(,] ?"?{re.escape(column)}"? \w+(\([\d, ]+\))?[\w \[\]]* GENERATED ALWAYS', sql))
+def _takes_values(ledger: Ledger, table: str, column: str) -> bool:
+    """Tell a stored column from a generated one, which DuckDB's catalog does not."""
+    try:
+        ledger.execute(f"insert into fresh.{table} ({quoted_name(column)}) select null where false")
+    except duckdb.BinderException:
+        return False
+    return True

@@ -6,12 +6,15 @@ from collections.abc import Mapping
 from dbt_ledger.artifacts.secrets.masking import Masker, fragments
 from dbt_ledger.common.sql_text import json_array, unnested
 from dbt_ledger.store.ledger import Ledger
+from dbt_ledger.store.shared_rows import intern_nodes
 from dbt_ledger.store.stored_secrets import TextColumn, rewrite
 
 _RESULT_COLUMNS = (
     TextColumn("results", "message", "VARCHAR"),
     TextColumn("results", "adapter_response", "JSON"),
     TextColumn("results", "extra", "JSON"),
+    TextColumn("freshness_results", "message", "VARCHAR"),
+    TextColumn("freshness_results", "extra", "JSON"),
     TextColumn("standing_results", "message", "VARCHAR"),
     TextColumn("compiled_code", "code", "VARCHAR"),
 )
@@ -21,31 +24,36 @@ _CODE_OF_RESULTS = """(
 )"""
 
 
-def marks_by_node(ledger: Ledger) -> dict[int, set[tuple[int, str]]]:
-    """Return the length and digest of each node's secrets."""
+def marks_by_node(ledger: Ledger) -> dict[str, set[tuple[int, str]]]:
+    """Return the length and digest of each node's secrets, by its unique id."""
     marks = defaultdict(set)
-    for node_id, length, digest in ledger.rows(
-        "select node_id, length, replace(digest::varchar, '-', '') from _ledger.node_secrets"
-    ):
-        marks[node_id].add((length, digest))
+    for unique_id, length, digest in ledger.rows("""
+        select unique_id, length, replace(digest::varchar, '-', '')
+        from _ledger.node_secrets inner join _ledger.node_ids using (node_id)
+    """):
+        marks[unique_id].add((length, digest))
     return marks
 
 
-def note_node_secrets(ledger: Ledger, secrets: Mapping[int, frozenset[str]], dbt_invocation_id: str | None) -> None:
+def note_node_secrets(
+    ledger: Ledger, by_unique_id: Mapping[str, frozenset[str]], dbt_invocation_id: str | None
+) -> None:
     """Record the secrets of a manifest's nodes, and mask them in the results that were stored without them."""
-    if not secrets:
+    if not by_unique_id:
         return
-    known = marks_by_node(ledger)
+    ids, marks = intern_nodes(ledger, by_unique_id), marks_by_node(ledger)
+    secrets = {ids[unique_id]: values for unique_id, values in by_unique_id.items()}
+    known = {ids[unique_id]: marks[unique_id] for unique_id in by_unique_id}
     rows = [
         (node_id, *mark)
         for node_id, values in secrets.items()
         for value in values
-        if (mark := (len(value), ledger.digest(value.encode()))) not in known.get(node_id, ())
+        if (mark := (len(value), ledger.digest(value.encode()))) not in known[node_id]
     ]
     ledger.insert_tuples("node_secrets", ("node_id", "length", "digest"), rows)
     # A digest finds only whole values, so results that came ahead of their manifest may hold parts.
     came_ahead = ledger.value(
-        "select 1 from _ledger.files where kind = 'run_results' and dbt_invocation_id = ?", [dbt_invocation_id]
+        "select 1 from _ledger.files where kind <> 'manifest' and dbt_invocation_id = ?", [dbt_invocation_id]
     )
     if node_ids := set(secrets) if came_ahead else {node_id for node_id, *_ in rows}:
         _mask_results(ledger, {node_id: secrets[node_id] for node_id in node_ids})

@@ -1,5 +1,6 @@
 """Create a ledger's tables, migrate them, and keep its views current."""
 
+import logging
 from contextlib import closing
 from secrets import token_hex
 
@@ -7,6 +8,7 @@ import duckdb
 
 from dbt_ledger.common.errors import LedgerError
 from dbt_ledger.common.sql_text import quoted_name, quoted_text
+from dbt_ledger.common.words import counted
 from dbt_ledger.store import sql_files
 from dbt_ledger.store.ledger import Ledger, connect
 from dbt_ledger.store.settling.settle import settle
@@ -64,8 +66,9 @@ def upgrade(ledger: Ledger) -> None:
             ledger.define(script)
     ledger.execute("update _ledger.ledger set format_version = ?", [FORMAT_VERSION])
     install_views(ledger, kept=current_tables(ledger) if version == FORMAT_VERSION else set())
-    if version == 1:
-        mask_stored(ledger, ())  # It knew fewer shapes of secrets.
+    # Format 1 knew fewer shapes of secrets. A reader's copy is masked too, but it has changed nothing.
+    if version == 1 and (count := mask_stored(ledger, ())) and ledger.value("select current_database()") != "memory":
+        logging.getLogger("dbt_ledger").warning(f"Masked a credential in {counted(count, 'stored value')}.")
     settle(ledger)
     if version == 1:  # It traced each environment as a whole.
         for table in ("traced_nodes", "traced_places"):

@@ -69,9 +69,8 @@ def store_definitions(
     return ids
 
 
-def masked_definitions(ledger: Ledger) -> dict[int, int]:
-    """Return the node id of each definition that holds a mask."""
-    return dict(ledger.rows("select definition_id, node_id from _ledger.definitions where is_masked"))
+def masked_definitions(ledger: Ledger) -> set[int]:
+    return {row[0] for row in ledger.rows("select definition_id from _ledger.definitions where is_masked")}
 
 
 def store_pages(ledger: Ledger, file_id: int, links: Sequence[tuple[int, int, int | None, int | None]]) -> None:

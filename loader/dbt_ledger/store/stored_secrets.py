@@ -40,7 +40,7 @@ _OWN_ROWS = {
     )""",
 }
 _NAMES = """
-    select unnest([database_name, schema_name, alias, name, source_name] || tags) as name
+    select unnest([database_name, schema_name, alias, name, source_name, package_name] || tags) as name
     from _ledger.definitions where section not in ('macros', 'docs')
     union select unnest(string_split(home, '.')) from _ledger.placements
     union select column_name from _ledger.list_columns
@@ -73,12 +73,13 @@ def count_stored(ledger: Ledger, secret: str, *, in_identifiers: bool = True) ->
     return +counts
 
 
-def mask_stored(ledger: Ledger, secrets: Collection[str], *, in_identifiers: bool = False) -> None:
-    """Mask these secrets or, given none, whatever has the shape of one. The old text is erased at closing."""
-    masker = Masker(secrets)
+def mask_stored(ledger: Ledger, secrets: Collection[str], *, in_identifiers: bool = False) -> int:
+    """Mask these secrets or, given none, whatever has the shape of one. Return how many values changed."""
+    masker, count = Masker(secrets), 0
     for column in text_columns(ledger, in_identifiers=in_identifiers):
         rows = [(row_id, value, masker) for row_id, value in _holding(ledger, column, secrets)]
-        rewrite(ledger, column, rows, in_identifiers=in_identifiers)
+        count += rewrite(ledger, column, rows, in_identifiers=in_identifiers)
+    return count
 
 
 def mask_own(ledger: Ledger, secrets: Collection[str], file_ids: Collection[int]) -> None:
@@ -103,8 +104,8 @@ def swap_swept_marks(ledger: Ledger, marks: list[str]) -> list[str] | None:
 
 def rewrite(
     ledger: Ledger, column: TextColumn, rows: Iterable[tuple[int, Any, Masker]], *, in_identifiers: bool = False
-) -> None:
-    """Mask each row's value with its masker."""
+) -> int:
+    """Mask each row's value with its masker, and count the changes. The old text is erased at closing."""
     changes: dict[int, Any] = {}
     for row_id, value, masker in rows:
         if (masked := _masked(column, changes.get(row_id, value), masker, in_identifiers=in_identifiers)) != value:
@@ -112,6 +113,7 @@ def rewrite(
     if changes:
         update_values(ledger, column, changes, also=", is_masked = true" if column.name == "definition" else "")
         ledger.execute("update _ledger.ledger set has_text_to_erase = true")
+    return len(changes)
 
 
 def _masked(column: TextColumn, value: Any, masker: Masker, *, in_identifiers: bool) -> Any:

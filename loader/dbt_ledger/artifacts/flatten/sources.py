@@ -1,6 +1,8 @@
 """Flatten sources.json, and dbt 2's freshness.json, into rows of `_ledger.freshness_results`."""
 
+from collections.abc import Callable
 from datetime import datetime
+from functools import partial
 
 import msgspec
 from msgspec import Raw, Struct
@@ -26,11 +28,13 @@ class _Check(Struct):
     error: str | None = None
 
 
-def freshness_rows(artifact: Artifact, masker: Masker) -> dict[str, Row]:
+def freshness_rows(artifact: Artifact, masker_for: Callable[[str, Callable[[], str]], Masker]) -> dict[str, Row]:
+    """`masker_for` is given a source's id and the text of its result."""
     rows = {}
     for position, text in enumerate(artifact.required_section("results", list[Raw])):
         with naming_faults(f"results[{position}]"):
             given = msgspec.convert(decode(text), dict)
+            masker = masker_for(str(given.get("unique_id")), partial(str, given.get("error"))).for_messages
             given = masker.definition(given) if masker.may_change(encode(given)) else given
             check = msgspec.convert(given, _Check)
         warn_after, error_after = (check.criteria or FreshnessRule()).seconds

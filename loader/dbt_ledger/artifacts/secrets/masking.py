@@ -9,13 +9,14 @@ from typing import Any, TypeVar
 from urllib.parse import quote
 
 from dbt_ledger.artifacts.reading.json_text import encode, to_utf8
-from dbt_ledger.artifacts.secrets.recognising import MIN_LENGTH
+from dbt_ledger.artifacts.secrets.recognising import MIN_LENGTH, is_words
 from dbt_ledger.artifacts.secrets.shapes import mask_shapes, may_hold_a_shape
 from dbt_ledger.common.errors import BadArtifactError
 
 MASK = "***"
 # Warehouses cut the SQL that they quote, so in a message this much of a secret is masked too.
 EXCERPT_LENGTH = 12
+_CUTS = ("...", "…")
 
 # These come from the project's file names, never from a variable, and every join stands on them.
 IDENTIFIERS = frozenset(
@@ -137,10 +138,15 @@ class _ExcerptMasker(Masker):
         return True
 
     def text(self, text: str) -> str:
-        text, pieces, end = super().text(text), [], -1
+        text = super().text(text)
+        runs: list[tuple[int, int, str]] = []
         for start in range(len(text) - EXCERPT_LENGTH + 1):
             if secret := self._excerpts.get(text[start : start + EXCERPT_LENGTH]):
+                first = runs.pop()[0] if runs and start <= runs[-1][1] else start
+                runs.append((first, start + EXCERPT_LENGTH, secret))
+        for start, end, secret in reversed(runs):
+            # A password may begin like a schema's name. Such a run is an excerpt only beside the mark of a cut.
+            if not is_words(text[start:end]) or text.startswith(_CUTS, end) or text.endswith(_CUTS, 0, start):
                 self.met.add(secret)
-                pieces += [text[max(end, 0) : start], MASK] if start > end else []
-                end = start + EXCERPT_LENGTH
-        return "".join([*pieces, text[max(end, 0) :]])
+                text = text[:start] + MASK + text[end:]
+        return text

@@ -11,7 +11,7 @@ from dbt_ledger.artifacts.reading.json_text import decode
 from dbt_ledger.artifacts.secrets.recognising import looks_random
 from dbt_ledger.common.errors import BadArtifactError
 
-_NAME_KEYS = ("database", "schema", "name", "alias", "identifier", "source_name", "column_name", "tags")
+_NAME_KEYS = ("database", "schema", "name", "alias", "identifier", "source_name", "package_name", "column_name", "tags")
 
 
 def used_as_names(values: Collection[str], names: Iterable[str]) -> set[str]:

@@ -2,21 +2,26 @@
 
 import re
 from collections.abc import Iterator, Mapping
+from contextlib import suppress
 from functools import lru_cache
 from itertools import pairwise
 from typing import Any
+
+import msgspec
 
 MIN_LENGTH = 8
 # How the name of a secret ends. `db_password_prod` and `api_key_2` still do.
 SECRET_ENDING = (
     r"(?:pass(?:word|wd|phrase)s?|(?<![a-z])pass|[_-]pwd|secrets?|token|(?<!ba)salt|credentials?"
     r"|(?:api|access|private|secret|signing|encryption)[_-]?keys?)"
-    r"(?:[_-]?v?\d+|[_-](?:prod|production|dev|staging|test|ci|old|new|value|json|b64|base64))*"
+    r"(?:[_-]?v?\d+|[_-](?:prod|production|prd|preprod|live|dev|staging|stage|stg|test|qa|uat|sit|ci|sandbox|local"
+    r"|admin|ro|rw|eu|us|old|new|backup|value|json|b64|base64))*"
 )
 _SECRET_NAME = re.compile(rf"{SECRET_ENDING}$|^dbt_env_secret", re.IGNORECASE)
 # The stock passwords of local databases are ordinary words in SQL and macros.
 _STOCK_PASSWORDS = frozenset({"password", "postgres", "clickhouse"})
-_DATE = re.compile(r"\d{4}-\d\d-\d\d(?:[T ][\d:.+Z-]+)?")
+# A date, or the path of a key file.
+_NO_SECRET = re.compile(r"\d{4}-\d\d-\d\d(?:[T ][\d:.+Z-]+)?|[~.]?/[^\n]*\.[a-z][a-z\d]{1,3}")
 _RUN = re.compile(r"(?P<word>[A-Z]?[a-z]+)|(?P<capitals>[A-Z]+)|(?P<number>\d+)|(?P<symbol>[^\w\s.-]+)")
 
 
@@ -35,8 +40,27 @@ def named_secrets(value: Any, *, is_secret: bool = False) -> Iterator[str]:
             yield from named_secrets(inner, is_secret=is_secret)
     elif is_secret and isinstance(value, str | int):
         text = str(value).strip()
-        if len(text) >= MIN_LENGTH and text not in _STOCK_PASSWORDS and text.strip("*") and not _DATE.fullmatch(text):
+        if leaves := list(named_secrets(_json_object(text))):  # A key file also names its project and its account.
+            yield from leaves
+        elif (
+            len(text) >= MIN_LENGTH
+            and text not in _STOCK_PASSWORDS
+            and text.strip("*")
+            and not _NO_SECRET.fullmatch(text)
+        ):
             yield text
+
+
+def _json_object(text: str) -> dict[str, Any] | None:
+    with suppress(msgspec.DecodeError, UnicodeError, RecursionError):
+        return msgspec.json.decode(text, type=dict[str, Any]) if text.startswith("{") else None
+    return None
+
+
+def is_words(text: str) -> bool:
+    """Tell whether text reads as a name or a path does: several words and short numbers."""
+    parts = re.split(r"[\W_]+", text)
+    return len(parts) > 1 and all(re.fullmatch(r"[A-Z]?[a-z]*|[A-Z]+|\d{1,4}", part) for part in parts)
 
 
 @lru_cache(maxsize=4096)

@@ -3,12 +3,23 @@
 import re
 from functools import cache
 
-# A quoted literal, which a warehouse's excerpt may have cut. It is no template, and no end of another literal.
-_LITERAL = r"""\\?'{1,2}(?![^'\n]*\{[{%]|[\s,;)|]|\*\*\*|%s')(?P<secret>(?:[^'\\\n]|\\(?!')|''(?=\w))+)"""
+# A quoted literal, which a warehouse's excerpt may have cut, and which may stand inside another. It is no template.
+_QUOTE = r"""(?:\\?"|e?\\?'{1,2}|\$\$)"""
+_LITERAL = (
+    rf"{_QUOTE}(?![^'\n]*\{{[{{%]|[\s']|\*\*\*|%s')"
+    r"""(?P<secret>(?<=')(?:[^'\\\n]|\\(?!')|''(?=[^\s';,)]))+|(?<=")[^"\\\n]+|(?<=\$)(?:(?!\$\$).)+)"""
+)
+# Prose and queries use these words too, so it takes a statement about credentials, or a literal with a digit in it.
+_STATEMENT = (
+    r"\b(?:(?:create|alter)\s+(?:or\s+replace\s+)?(?:\w+\s+)?(?:user|role|login|secret|server|database\s+link)"
+    r"|grant\s+\w+[^;]{0,200}?\sto)\b[^;]{0,300}?\b"
+)
+_JUMBLED = r"(?='(?=[^'\s]{8})[^'\s_]*\d)"
 _CLAUSE = (
     r"aws_key_id|aws_secret_key|aws_token|azure_sas_token|master_(?:symmetric_)?key"
     r"|access_key_id|secret_access_key|session_token"
 )
+_IDENTIFIED_BY = r"identified\s+(?:with\s+\w+\s+)?by\s+"
 _WORD_START = r"""(?i)(?<![\w'"])"""
 
 # By the hints, in lower case, of which text must hold one. What a pattern captures as `secret` is masked.

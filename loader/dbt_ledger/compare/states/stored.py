@@ -43,7 +43,7 @@ def standing_statuses(ledger: Ledger, place: Place) -> dict[str, str] | None:
             unique_id,
             case when skip_sequence is not null and outcome is distinct from 'failure' then 'skipped' else status end
                 as standing
-        from _ledger.node_states
+        from _ledger.standings inner join _ledger.node_ids using (node_id)
         where place_id = ? and standing is not null
         """,
         [place.place_id],

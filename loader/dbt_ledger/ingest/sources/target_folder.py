@@ -9,7 +9,7 @@ from typing import Any
 from dbt_ledger.common.errors import LedgerError
 
 
-def target_folder(project_dir: str | None = None, target_path: str | None = None) -> Path:
+def target_folder(project_dir: str | None = None, target_path: str | None = None, *, reads_dotenv: bool = True) -> Path:
     """Apply dbt's order: the flag, the environment, dbt_project.yml, then `target`."""
     project = project_folder(project_dir)
     return project / (
@@ -29,9 +29,9 @@ def project_around(folder: Path) -> Path | None:
     return next((up for up in (folder, *folder.parents) if os.path.isfile(up / "dbt_project.yml")), None)  # noqa: PTH113
 
 
-def dbt_setting(name: str, project: Path) -> str | None:
-    """Return a setting from the environment, else from a `.env` file."""
-    variables = dotenv_variables(project) | dotenv_variables(Path()) | os.environ
+def dbt_setting(name: str, project: Path | None) -> str | None:
+    """Return a setting from the environment, else from the `.env` file of a project."""
+    variables = (dotenv_variables(project) | dotenv_variables(Path()) if project else {}) | os.environ
     return variables.get(f"DBT_ENGINE_{name}") or variables.get(f"DBT_{name}")
 
 

@@ -42,7 +42,7 @@ def learn_rhythm(starts: Sequence[datetime], last: datetime, duration: timedelta
             _end_of_weekly_pause(starts, every_start, last, usual),
         )
         late_at = due_at + duration + max(usual / 2, _LEAST_GRACE)
-        if not _spans_a_weekend(starts[0], starts[-1]):
+        if not spans_a_weekend(starts[0], starts[-1]):
             late_at = max(late_at, every_start[-1] + duration + _BEFORE_A_WEEKEND_IS_SEEN)
     except OverflowError:
         return None
@@ -143,6 +143,6 @@ def _next_usual_hour(starts: list[datetime], last: datetime, usual: timedelta) -
     return after + min((start - after) % DAY for start in starts)
 
 
-def _spans_a_weekend(first: datetime, last: datetime) -> bool:
+def spans_a_weekend(first: datetime, last: datetime) -> bool:
     saturday = datetime.combine(first.date(), time()) + ((4 - first.weekday()) % 7 + 1) * DAY
     return last >= saturday + 2 * DAY

@@ -1,7 +1,7 @@
 """Keep `_ledger.rhythms` current, for the places whose commands changed."""
 
 from collections import Counter, defaultdict
-from collections.abc import Collection, Iterator, Mapping
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from datetime import datetime, timedelta
 from functools import partial
 from statistics import median
@@ -11,7 +11,7 @@ from dbt_ledger.artifacts.selection.request import as_typed
 from dbt_ledger.common.sql_text import json_array, unnested
 from dbt_ledger.store.ledger import Ledger, Record
 from dbt_ledger.store.settling.evidence import Invocation
-from dbt_ledger.store.settling.rhythm import DAY, LEARNT_RUNS, LEARNT_SPAN, WEEK, learn_rhythm
+from dbt_ledger.store.settling.rhythm import DAY, LEARNT_RUNS, LEARNT_SPAN, WEEK, learn_rhythm, spans_a_weekend
 
 _FRESHNESS = as_typed("freshness")
 # A job that last ran this long before its place did is forgotten, which bounds the work.
@@ -60,7 +60,7 @@ def settle_rhythms(ledger: Ledger, by_place: Mapping[int, list[Invocation]]) -> 
             by_file[file_ids[0]][0],
             sorted((by_file[file_id][1] for file_id in file_ids), key=lambda run: run.sequence),
         )
-        rows += _row(place_id, node_ids, _without_former_jobs(own, last_runs[place_id]))
+        rows += _row(place_id, node_ids, _without_former_jobs(own, last_runs[place_id]), runs[place_id])
     ledger.insert_tuples("rhythms", _FIELDS, rows)
     ledger.insert_tuples(
         "rhythm_inputs", ("place_id", "inputs"), [row for row in changed.items() if row[1] is not None]
@@ -170,7 +170,9 @@ def _job_rows(place_id: int, runs: list[_Run]) -> Iterator[tuple[Any, ...]]:
         yield from _row(place_id, None, list(firsts.values()))
 
 
-def _row(place_id: int, node_ids: list[int] | None, runs: list[_Run]) -> Iterator[tuple[Any, ...]]:
+def _row(
+    place_id: int, node_ids: list[int] | None, runs: list[_Run], of_place: Sequence[_Run] = ()
+) -> Iterator[tuple[Any, ...]]:
     """Yield the rhythm of all these runs, or that of a stopped command among them if it makes them late sooner."""
     teaching = list({run.job_run_id: run for run in reversed(runs) if run.teaches_rhythm}.values())[::-1]
     learnt = [
@@ -183,6 +185,17 @@ def _row(place_id: int, node_ids: list[int] | None, runs: list[_Run]) -> Iterato
         rhythm, lessons = min(learnt, key=lambda found: found[0].late_at)
         recent = [run for run in lessons if lessons[-1].started_at - run.started_at <= LEARNT_SPAN]
         [((job, request), _)] = Counter((run.job, run.request) for run in reversed(recent)).most_common(1)
+        # A new node has seen no weekend, but its command may have.
+        starts = [run.started_at for run in of_place if run.request == request and run.teaches_rhythm]
+        if (
+            starts
+            and starts[0] < lessons[0].started_at
+            and not spans_a_weekend(lessons[0].started_at, lessons[-1].started_at)
+        ):
+            longer = learn_rhythm(
+                [start for start in starts if start <= runs[-1].started_at], runs[-1].started_at, _duration(lessons)
+            )
+            rhythm = max(rhythm, longer or rhythm, key=lambda found: found.late_at)
         # The last eight span a weekend. Where runs are rarer, it takes more to show that a long pause recurs.
         sequences = [run.sequence for run in lessons[-8 if len(recent) >= 8 else -LEARNT_RUNS :]]
         yield place_id, node_ids, job, request, runs[-1].sequence, sequences, rhythm.gap.total_seconds(), *rhythm[1:]
@@ -199,7 +212,9 @@ def _stopped_commands(runs: list[_Run]) -> Iterator[list[_Run]]:
     for own in by_request.values():
         first_at, last_at = own[0].started_at, own[-1].started_at
         is_replaced = any(
-            len(other) > 1 and other[0].started_at > last_at and _mean_gap(other) < 2 * _mean_gap(own)
+            other[0].started_at > own[:3][-1].started_at
+            and sum(run.started_at > last_at for run in other) > 1
+            and _mean_gap(other) < 2 * _mean_gap(own)
             for other in by_request.values()
         )
         # A backfill's runs follow each other with no rest.

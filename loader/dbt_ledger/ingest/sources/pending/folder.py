@@ -15,7 +15,7 @@ import msgspec
 
 from dbt_ledger.artifacts.secrets.masking import may_occur_in
 from dbt_ledger.common.address import is_shared, ledger_name
-from dbt_ledger.common.atomic import remove_abandoned, replacing
+from dbt_ledger.common.atomic import draft_folder, remove_abandoned, replacing
 from dbt_ledger.common.errors import BadArtifactError, LedgerError
 from dbt_ledger.common.options import Location
 from dbt_ledger.ingest.files import PENDING_SUFFIX, File, Folder, Refusal
@@ -40,6 +40,7 @@ class _Note(msgspec.Struct):
     neighbours: list[str] = []
     job: str | None = None
     run_id: str | None = None
+    redacted: list[str] = []
 
 
 def pending_folder(db: Location) -> Path:
@@ -85,6 +86,10 @@ def set_aside(db: Location, folder: Folder) -> tuple[Path, list[Refusal]]:
     """Copy a folder's files into a batch, which appears whole or not at all. Also return the unreadable ones."""
     digest = _digest(folder)
     if batch := _batch_with(db, digest):
+        with suppress(OSError, BadArtifactError):  # Another load may have taken it in just now.
+            stored = read_batch(batch)
+            if more := {s for s in set(folder.secrets) - set(stored.secrets) if _holds(stored, s)}:
+                _rewrite_note(batch, replace(stored, secrets={*stored.secrets, *more}))
         return batch, []
     errors = []
     for position, home in enumerate(_pending_folders(db)):
@@ -131,6 +136,7 @@ def read_batch(batch: Path) -> Folder:
         secrets=note.secrets,
         job=note.job,
         run_id=note.run_id,
+        redacted=note.redacted,
     )
 
 
@@ -156,8 +162,18 @@ def add_secret(db: Location, secret: str) -> None:
     """Have every waiting batch that holds this value masked when it loads."""
     for batch in waiting(db):
         folder = read_batch(batch)
-        if any(may_occur_in(file.read(), secret, in_part=True) for file in folder.files):
-            (batch / _NOTE).write_bytes(_note(folder, {*folder.secrets, secret}))
+        if _holds(folder, secret):
+            _rewrite_note(batch, replace(folder, redacted={*folder.redacted, secret}))
+
+
+def _holds(folder: Folder, secret: str) -> bool:
+    return any(may_occur_in(file.read(), secret, in_part="manifest" not in file.name) for file in folder.files)
+
+
+def _rewrite_note(batch: Path, folder: Folder) -> None:
+    with draft_folder(batch.parent, prefix=_DRAFT) as drafts:
+        _write_private(drafts / _NOTE, _note(folder, folder.secrets))
+        (drafts / _NOTE).replace(batch / _NOTE)
 
 
 def remove_abandoned_drafts(db: Location) -> None:
@@ -204,6 +220,7 @@ def _note(folder: Folder, secrets: Collection[str]) -> bytes:
             secrets=sorted(secrets),
             job=folder.job,
             run_id=folder.run_id,
+            redacted=sorted(folder.redacted),
             named_by_user=[file.name for file in folder.files if file.is_named_by_user],
             neighbours=[file.name for file in folder.neighbours],
         )

@@ -40,7 +40,8 @@ class PendingSource(Source):
         # `redact` may have added a secret to the note while we waited for the ledger.
         if isinstance(folder, Folder):
             with suppress(OSError):
-                return replace(folder, secrets=pending.read_batch(self._batches[id(folder)]).secrets)
+                noted = pending.read_batch(self._batches[id(folder)])
+                return replace(folder, secrets=noted.secrets, redacted=noted.redacted)
         return folder
 
     def on_committed(self, ledger: Ledger, stored: list[tuple[Arrival, FolderOutcome]]) -> None:

@@ -1,12 +1,14 @@
 """Work out where a wrapped command will write its artifacts."""
 
+import os
 import re
 import shlex
 from collections.abc import Iterator
+from itertools import pairwise
 from pathlib import Path
 from typing import NamedTuple
 
-from dbt_ledger.artifacts.reading.argv import dbt_words, option
+from dbt_ledger.artifacts.reading.argv import dbt_words, option, option_values
 from dbt_ledger.ingest.files import is_passed_over
 from dbt_ledger.ingest.sources.target_folder import project_around, project_folder, target_folder
 
@@ -21,19 +23,26 @@ class Watched(NamedTuple):
 
 
 def watched_folders(argv: list[str]) -> list[Watched]:
-    """Return the folder that the command names. If that is in no project, a script will go to one of those below."""
+    """Return every folder that the command may write to, the likeliest first. Only dbt 1.12 and 2 read `.env`."""
     argv = [part for word in argv for part in _words(word)]
     words = dbt_words(argv)
     settings = {found[1]: found[2] for word in argv if (found := _SETTING.fullmatch(word))}
-    start = option(argv, *_CHANGES_FOLDER, "cd")
-    project_dir = option(words, "--project-dir") or settings.get("PROJECT_DIR")
-    if start:
-        project_dir = str(Path(start, project_dir) if project_dir else project_around(Path(start).resolve()) or start)
-    projects = [project_folder(project_dir)]
-    if not project_dir and not (projects[0] / "dbt_project.yml").exists():
-        projects = [*_projects_below(projects[0], _DEEPEST_PROJECT), *projects]
+    named = option(words, "--project-dir") or settings.get("PROJECT_DIR")
+    starts = [start for name in _CHANGES_FOLDER for start in option_values(argv, name)[:1]]
+    starts += [following for word, following in pairwise(argv) if word == "cd"]
+    projects = [
+        Path(start, named) if named else project_around(Path(start).resolve()) or Path(start) for start in starts
+    ]
+    projects += [project_folder(named), *([] if named else [project_around(Path.cwd()) or Path()])]
+    if not (real := [project for project in projects if project_around(project) == project]):
+        real = [] if named else list(_projects_below(Path(), _DEEPEST_PROJECT))
     target_path = option(words, "--target-path") or settings.get("TARGET_PATH")
-    return [Watched(project, target_folder(str(project), target_path)) for project in projects]
+    watched = [
+        Watched(project, target_folder(str(project), target_path, reads_dotenv=reads_dotenv))
+        for project in real or projects
+        for reads_dotenv in (True, False)
+    ]
+    return list({os.path.realpath(found.target): found for found in watched}.values())
 
 
 def _words(word: str) -> list[str]:
