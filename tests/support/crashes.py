@@ -85,7 +85,10 @@ def seen(db):
         return Seen(
             {row[0]: row[1:] for row in ledger.rows(_SEEN)},
             ledger.value(
-                "select count(*) - (select count(*) from artifacts) from _ledger.files where not is_forgotten"
+                """
+                select count(*) from _ledger.files
+                where not is_forgotten and file_id not in (select unnest(file_ids) from _ledger.invocations)
+            """
             ),
             set(ledger.rows("select distinct invocation_id, outcome from node_status where outcome is not null")),
             ledger.value("select count(*) from _ledger.definitions where contains(definition, ?)", [LEAK]),

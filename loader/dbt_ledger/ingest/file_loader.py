@@ -148,7 +148,7 @@ class FileLoader:
         )
 
     def _node_maskers(self) -> Callable[[str, Callable[[], str]], Masker]:
-        """Return what gives a node's masker, from its id and a way to read the text in which to look for its secrets."""
+        """Return what gives a node's masker, from its id and a reader of the text that may hold its secrets."""
         marks = marks_by_node(self.ledger)
 
         def masker_for(unique_id: str, text: Callable[[], str]) -> Masker:

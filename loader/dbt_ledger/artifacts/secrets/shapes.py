@@ -35,8 +35,8 @@ _PATTERNS = {
     ("k_live_",): r"\b(?P<secret>[sr]k_live_\w{16,})",
     ("accountkey=",): r"AccountKey=(?P<secret>[\w+/=]{20,})",
     ("secret",): r"(?i)secret_(?:access_)?key\s*=?\s*'{0,2}(?P<secret>[A-Za-z0-9+/]{40})(?![\w+/])",
-    ("password",): rf"{_WORD_START}(?:password\s+|(?:create|alter)\b[^;]{{0,300}}?\bpassword\s*=\s*){_LITERAL}",
-    ("identified",): rf"{_WORD_START}identified\s+(?:with\s+\w+\s+)?by\s+{_LITERAL}",
+    ("password",): rf"(?i)(?:{_STATEMENT}password\s*(?:=\s*)?|\bpassword\s+{_JUMBLED}){_LITERAL}",
+    ("identified",): rf"(?i)(?:{_STATEMENT}{_IDENTIFIED_BY}|{_IDENTIFIED_BY}{_JUMBLED}){_LITERAL}",
     (
         "aws_",
         "sas_token",

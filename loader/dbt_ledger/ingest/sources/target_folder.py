@@ -12,9 +12,8 @@ from dbt_ledger.common.errors import LedgerError
 def target_folder(project_dir: str | None = None, target_path: str | None = None, *, reads_dotenv: bool = True) -> Path:
     """Apply dbt's order: the flag, the environment, dbt_project.yml, then `target`."""
     project = project_folder(project_dir)
-    return project / (
-        target_path or dbt_setting("TARGET_PATH", project) or _configured_target_path(project) or "target"
-    )
+    variable = dbt_setting("TARGET_PATH", project if reads_dotenv else None)
+    return project / (target_path or variable or _configured_target_path(project) or "target")
 
 
 def project_folder(project_dir: str | None = None) -> Path:
