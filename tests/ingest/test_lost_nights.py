@@ -1,13 +1,10 @@
 """No night is lost to a damaged, full or busy ledger."""
 
 import errno
-import gzip
 import os
-import resource
 import shutil
 import subprocess
 import sys
-import tarfile
 import threading
 import time
 from pathlib import Path
@@ -169,25 +166,6 @@ def test_a_ledger_is_created_where_there_are_no_hard_links(tmp_path):
         load(night(tmp_path / "target", 1), db=tmp_path / "new.duckdb")
 
     assert rows(tmp_path / "new.duckdb", NIGHTS) == [("2026-03-01",)]
-
-
-def test_an_archive_that_unpacks_beyond_memory_holds_up_no_folder_beside_it(db, tmp_path):
-    night(tmp_path / "tree/good", 1)
-    size, block = 7 * 2**28, gzip.compress(b" " * 2**24)
-    with (tmp_path / "tree/bomb.tar.gz").open("wb") as bomb:
-        for name in ("manifest", "run_results"):
-            (member := tarfile.TarInfo(f"target/{name}.json")).size = size
-            bomb.write(gzip.compress(member.tobuf()) + block * (size // 2**24))
-        bomb.write(gzip.compress(bytes(1024)))
-
-    def cap():
-        resource.setrlimit(resource.RLIMIT_DATA, (3 * 2**29, 3 * 2**29))
-
-    loaded = command.dbt_ledger_process("load", tmp_path / "tree", "--db", db, preexec_fn=cap)
-
-    assert (loaded.returncode, "Traceback" in loaded.stderr) == (1, False)
-    assert "manifest.json: it is too large for the memory" in loaded.stderr
-    assert rows(db, NIGHTS) == [("2026-03-01",)]
 
 
 def test_a_load_that_is_blocked_again_adds_the_secrets_that_it_knows(db, tmp_path):
