@@ -151,6 +151,7 @@ def test_anything_shaped_like_a_credential_is_masked(text, masked):
         "where url like '%://%:%@%' or url ~ 'https?://[^:]+:[^@]+@'",
         "'postgres://{{ user }}:{{ password }}@host', format('postgres://%s:%s@%s', a, b)",
         "case when kind = 'password' then 'reset password ' || name else 'x' end, password = ''",
+        """create user bi with password '{{ given["password"] }}' valid until "x" """,
         "alter user bi password '{{ var('pw') }}'",
         "Each row is identified by 'order_id', for those who asked for a password 'reset' email",
         "create table t as select * from users where password = 'NOT_SET'",

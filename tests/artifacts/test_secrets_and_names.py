@@ -80,6 +80,7 @@ def test_no_real_project_is_masked_by_passwords_that_equal_its_own_names(corpus,
                 environment.setenv(f"DB_{number}_PASSWORD", name)
             load(folder, db=db, env=folder.name, lineage=False)
 
+    assert rows(db, "select unique_id from _ledger.definitions where is_masked") == []
     assert stored_text(db).count("***") == stored_text(corpus_db).count("***")
 
 

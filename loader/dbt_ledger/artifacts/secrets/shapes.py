@@ -12,7 +12,7 @@ _LITERAL = (
 # Prose and queries use these words too, so it takes a statement about credentials, or a literal with a digit in it.
 _STATEMENT = (
     r"\b(?:(?:create|alter)\s+(?:or\s+replace\s+)?(?:\w+\s+)?(?:user|role|login|secret|server|database\s+link)"
-    r"|grant\s+\w+[^;]{0,200}?\sto)\b[^;]{0,300}?\b"
+    r"|grant\s+\w+[^;]{0,200}?\sto)\b[^;]{0,300}?(?<![\w'\"])"
 )
 _JUMBLED = r"(?='(?=[^'\s]{8})[^'\s_]*\d)"
 _CLAUSE = (
