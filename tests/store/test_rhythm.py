@@ -80,3 +80,11 @@ def test_a_monday_run_that_began_late_does_not_lengthen_the_weekend():
     starts = [start + timedelta(hours=4 * (start.day == 9)) for start in SCHEDULES["weekdays"][:10]]
 
     assert late_at(starts) == datetime(2026, 3, 17, 11)
+
+
+def test_three_runs_at_one_time_of_day_are_a_rhythm_though_a_day_was_missed():
+    assert late_at([datetime(2026, 3, day, 5) for day in (3, 4, 6)]) == datetime(2026, 3, 9, 7)
+
+
+def test_one_missed_monday_does_not_lengthen_the_weekend():
+    assert late_at([start for start in SCHEDULES["weekdays"][:10] if start.day != 9]) == datetime(2026, 3, 17, 11)

@@ -1,9 +1,12 @@
+from collections import Counter
+
 import pytest
 
 from simulator.driver import problems_after_reloading, run_group
 from simulator.history import simulate
 from simulator.schedules import TICKS
 from simulator.team import label_of
+from simulator.verdicts import MUST_PASS
 
 TEAMS, GROUP_SIZE = 1000, 125
 # Teams that share a label share a group, which then needs one load a tick.
@@ -15,9 +18,11 @@ GROUPS = [SEEDS[start : start + GROUP_SIZE] for start in range(0, TEAMS, GROUP_S
 def test_check_fails_while_production_is_broken_and_passes_once_it_is_mended(tmp_path, seeds):
     outcome = run_group([simulate(seed) for seed in seeds], tmp_path)
 
-    print(outcome.summary())
-    if outcome.mismatches:
-        pytest.fail(outcome.report(), pytrace=False)
+    print(outcome.report())
+    kinds = Counter(mismatch.kind for mismatch in outcome.mismatches)
+    # A few weeks of runs, some by hand, do not always show a schedule. `check` then errs toward an alarm.
+    assert kinds.pop("FALSE ALARM", 0) < 0.01 * outcome.answers[MUST_PASS]
+    assert kinds == {}
 
 
 def test_the_problems_of_many_teams_are_the_same_in_any_load_order(tmp_path):

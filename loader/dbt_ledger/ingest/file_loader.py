@@ -77,7 +77,7 @@ class FileLoader:
             with naming_faults():
                 row["placement_id"] = self._store_placement(content)
                 row |= content.store(file_id) or {}
-        except BadArtifactError:
+        except (BadArtifactError, MemoryError):
             # The transaction holds other files too, so it cannot be rolled back.
             delete_rows_of(self.ledger, [file_id])
             raise

@@ -19,6 +19,7 @@ _CLAUSE = (
     r"aws_key_id|aws_secret_key|aws_token|azure_sas_token|master_(?:symmetric_)?key"
     r"|access_key_id|secret_access_key|session_token"
 )
+_CLAUSE_HINTS = ("aws_", "sas_token", "master_", "access_key", "session_token")
 _IDENTIFIED_BY = r"identified\s+(?:with\s+\w+\s+)?by\s+"
 _WORD_START = r"""(?i)(?<![\w'"])"""
 
@@ -37,13 +38,7 @@ _PATTERNS = {
     ("secret",): r"(?i)secret_(?:access_)?key\s*=?\s*'{0,2}(?P<secret>[A-Za-z0-9+/]{40})(?![\w+/])",
     ("password",): rf"(?i)(?:{_STATEMENT}password\s*(?:=\s*)?|\bpassword\s+{_JUMBLED}){_LITERAL}",
     ("identified",): rf"(?i)(?:{_STATEMENT}{_IDENTIFIED_BY}|{_IDENTIFIED_BY}{_JUMBLED}){_LITERAL}",
-    (
-        "aws_",
-        "sas_token",
-        "master_",
-        "access_key",
-        "session_token",
-    ): rf"{_WORD_START}(?:{_CLAUSE})(?:\s*=\s*|\s+){_LITERAL}",
+    _CLAUSE_HINTS: rf"{_WORD_START}(?:{_CLAUSE})(?:\s*=\s*|\s+){_LITERAL}",
     ("credentials",): rf"{_WORD_START}credentials\s+(?:as\s+)?(?=\\?'+\w+=){_LITERAL}",
     ("secret ",): rf"(?i)[(,]\s*secret\s+{_LITERAL}",
 }

@@ -79,14 +79,17 @@ class _Judge:
         self._ledger = ledger
         self._results_of = results_reader(ledger)
         self._expected = ExpectedNodes(ledger)
+        self._executed_file_id: int | None = None
 
     def rows(self, kept: list[Command], invocations: list[Invocation]) -> Iterator[_Row]:
-        runs = JobRuns(self._results_of)
+        runs, self._executed_file_id = JobRuns(self._results_of), None
         # By request, as dbt saw it and as it was typed: the last invocation that ran it to its end.
         last_complete: dict[str, Invocation] = {}
 
         def remember(command: Command) -> None:
             runs.remember(command)
+            if command.invocation.is_execution:
+                self._executed_file_id = command.invocation.file_id("manifest") or self._executed_file_id
             if command.ending == "complete" and command.role != "retry":
                 for name in (command.request, command.invocation.typed_name or command.request):
                     last_complete[name] = command.invocation
@@ -140,7 +143,9 @@ class _Judge:
         """Estimate what a command that died would have run: by its selection, else by what it ran last time."""
         if retried:
             return self._results_of(retried.invocation).unfinished
-        graph_file_id = invocation.graph_from.file_id("manifest") if invocation.graph_from else None
+        # The manifest that it borrows may be that of a branch, which was only compiled.
+        borrowed = invocation.graph_from.file_id("manifest") if invocation.graph_from else None
+        graph_file_id = invocation.file_id("manifest") or self._executed_file_id or borrowed
         if invocation.request and graph_file_id and (picked := self._expected.of(invocation.request, graph_file_id)):
             return picked - self._expected.without_code(picked, graph_file_id)
         is_steady = previous is not None and not (invocation.request and invocation.request.depends_on_state)

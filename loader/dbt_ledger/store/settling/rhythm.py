@@ -76,7 +76,11 @@ def _commonest(gaps: list[timedelta]) -> timedelta | None:
         ]
 
     most = max(map(alike, reversed(lengths)), key=len, default=[])
-    return most[len(most) // 2] if len(most) >= 2 else None
+    if len(most) >= 2:
+        return most[len(most) // 2]
+    # Runs at one time of day that missed some days.
+    keeps_its_time = len(lengths) >= 2 and all((length + _SAME_RUN) % DAY < 2 * _SAME_RUN for length in lengths)
+    return lengths[0] if keeps_its_time else None
 
 
 def _are_alike(one: timedelta, other: timedelta) -> bool:
@@ -106,6 +110,8 @@ def _is_a_burst(gaps: list[timedelta], usual: timedelta, duration: timedelta, *,
     steady = sum(_are_alike(gap, usual) for gap in gaps)
     if sum(gaps, timedelta()) < DAY - _DRIFT:
         return usual < max(HOUR - _tolerance(HOUR), 1.5 * duration) or steady < len(gaps)
+    if sum(gaps, timedelta()) < 2 * DAY - _DRIFT and len(gaps) == 2:
+        return abs(gaps[0] - gaps[1]) > _SAME_RUN
     return 4 * steady < len(gaps) * (1 if keeps_hours else 3)
 
 
@@ -131,7 +137,9 @@ def _end_of_weekly_pause(
             nexts.append(resumed + weeks - usual * began_late)
     if not nexts:
         return last
-    due_at = sorted(nexts)[(len(nexts) - 1) // 2]
+    # The first run of all shows a time at which it runs, though not what went before.
+    first_again = after + (starts[0] - after) % WEEK
+    due_at = min(sorted(nexts)[(len(nexts) - 1) // 2], first_again if len(nexts) == 1 else datetime.max)
     return due_at if due_at > after + usual else last
 
 

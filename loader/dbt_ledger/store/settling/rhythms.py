@@ -4,6 +4,7 @@ from collections import Counter, defaultdict
 from collections.abc import Collection, Iterator, Mapping, Sequence
 from datetime import datetime, timedelta
 from functools import partial
+from itertools import pairwise
 from statistics import median
 from typing import Any, NamedTuple
 
@@ -214,7 +215,7 @@ def _stopped_commands(runs: list[_Run]) -> Iterator[list[_Run]]:
         is_replaced = any(
             other[0].started_at > own[:3][-1].started_at
             and sum(run.started_at > last_at for run in other) > 1
-            and _mean_gap(other) < 2 * _mean_gap(own)
+            and _usual_gap(other) < 2 * _usual_gap(own)
             for other in by_request.values()
         )
         # A backfill's runs follow each other with no rest.
@@ -223,8 +224,9 @@ def _stopped_commands(runs: list[_Run]) -> Iterator[list[_Run]]:
             yield own
 
 
-def _mean_gap(runs: list[_Run]) -> timedelta:
-    return (runs[-1].started_at - runs[0].started_at) / max(len(runs) - 1, 1)
+def _usual_gap(runs: list[_Run]) -> timedelta:
+    gaps = sorted(later.started_at - earlier.started_at for earlier, later in pairwise(runs))
+    return gaps[(len(gaps) - 1) // 2] if gaps else timedelta()
 
 
 def _duration(runs: list[_Run]) -> timedelta:

@@ -15,8 +15,8 @@ A_MISSED_NIGHT = timedelta(hours=20)
 
 @dataclass
 class _Seen:
-    first_at: datetime
-    last_at: datetime
+    # From then on, a newer home has taken over.
+    left_at: datetime
     count: int = 0
     var_marks: set[int] = field(default_factory=set)
 
@@ -28,6 +28,9 @@ def take_turns(
 ) -> Iterator[tuple[Invocation, str]]:
     """Yield each invocation that has no home, with the one that it most likely had. `allowed` may narrow the choice."""
     homed = [invocation for invocation in timeline if home_of(invocation)]
+    if len(homed) == len(timeline):
+        return
+    left_at = _left_at(homed, home_of)
     seen: dict[str, _Seen] = {}
     by_request: dict[str, list[tuple[Invocation, str]]] = defaultdict(list)
     for invocation in timeline if homed else ():
@@ -44,8 +47,8 @@ def take_turns(
             yield invocation, home
         for name in names:
             by_request[name].append((invocation, home))
-        here = seen.setdefault(home, _Seen(invocation.started_at, invocation.started_at))
-        here.last_at, here.count = invocation.started_at, here.count + 1
+        here = seen.setdefault(home, _Seen(left_at[home]))
+        here.count += 1
         here.var_marks.update(invocation.fact("var_marks") or () if invocation.fact("placement_id") else ())
 
 
@@ -53,7 +56,7 @@ def _candidates(invocation: Invocation, seen: dict[str, _Seen], allowed: Collect
     """Return the homes that are still in use, and of those the ones that have had most of its vars."""
     marks = set(invocation.fact("var_marks") or ())
     shared = {
-        home: (len(marks & here.var_marks), not _is_left(here, seen.values()))
+        home: (len(marks & here.var_marks), invocation.started_at < here.left_at)
         for home, here in seen.items()
         if not allowed or home in allowed
     }
@@ -61,12 +64,18 @@ def _candidates(invocation: Invocation, seen: dict[str, _Seen], allowed: Collect
     return sorted(home for home, score in shared.items() if score == best)
 
 
-def _is_left(here: _Seen, others: Collection[_Seen]) -> bool:
-    """Tell whether a newer home has gone on for a night without this one. One that was used once has not."""
-    return any(
-        other.count > 1 and other.first_at > here.last_at and other.last_at - here.last_at > A_MISSED_NIGHT
-        for other in others
-    )
+def _left_at(homed: list[Invocation], home_of: Callable[[Invocation], str]) -> dict[str, datetime]:
+    """Return for each home when one began that went on for a night after its last use. A single use is no going on."""
+    first = {home_of(invocation): invocation.started_at for invocation in reversed(homed)}
+    last = {home_of(invocation): invocation.started_at for invocation in homed}
+    lasting = [home for home in first if last[home] > first[home]]
+    return {
+        home: min(
+            (first[new] for new in lasting if first[new] > end and last[new] - end > A_MISSED_NIGHT),
+            default=datetime.max,
+        )
+        for home, end in last.items()
+    }
 
 
 def _whose_turn(earlier: list[tuple[Invocation, str]]) -> str:
