@@ -174,7 +174,7 @@ class _Judge:
             job_run_id=command.job_run_id,
             job=command.job,
             role=command.role,
-            teaches_rhythm=not (depends_on_state or invocation.is_retry or command.role in ("retry", "repeat")),
+            teaches_rhythm=not (depends_on_state or invocation.is_retry or command.role == "retry"),
             ending=ending.kind,
             cause_node_id=ending.cause_node_id,
             owed_node_ids=sorted(ending.owed) or None,
