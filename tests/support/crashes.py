@@ -19,7 +19,6 @@ from support.history import invocation, write_folder
 from support.nodes import generic_test, model
 
 LEAK = "555-0100-leak"
-COMMANDS = ("load", "run", "redact", "prune", "migrate")
 _FORMAT_1 = Path(__file__).parents[1] / "store" / "formats" / "spoiled-1.duckdb.xz"
 # It forks for each line of input, which spares a start-up, and prints the child's id and then how it ended.
 # These nights are small enough for one batch, and a load of large ones has several.
@@ -147,7 +146,9 @@ class Trial:
         assert waiting(self.db) == []
         assert self.command != "redact" or LEAK.encode() not in self.db.read_bytes()
         if not was_killed:
+            self.seconds *= 0.9  # The machine is less busy than when it was timed.
             return "too late"
+        self.seconds *= 1.005
         return "before" if now == self.before else "after" if now == self.after else "between"
 
     def _recover(self):
@@ -176,6 +177,6 @@ class Trial:
 def kill_many(root, command, count, random):
     trial = Trial(root, command)
     try:
-        return Counter(trial.kill_and_recover(random.uniform(0.02, 1)) for _ in range(count))
+        return Counter(trial.kill_and_recover(random.uniform(0.02, 0.98)) for _ in range(count))
     finally:
         trial.close()

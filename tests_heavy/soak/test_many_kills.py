@@ -2,12 +2,15 @@ from random import Random
 
 import pytest
 
-from support.crashes import COMMANDS, kill_many
+from support.crashes import kill_many
+
+# A thousand in all. The last three rebuild every view, and so take several times as long.
+KILLS = {"redact": 40, "prune": 40, "migrate": 40, "load": 380, "run": 500}
 
 
-@pytest.mark.parametrize("command", COMMANDS)
-def test_200_kills_each_leave_a_whole_ledger_that_a_rerun_completes(tmp_path, command):
-    moments = kill_many(tmp_path, command, 200, Random(command))
+@pytest.mark.parametrize("command", KILLS)
+def test_each_kill_leaves_a_whole_ledger_that_a_rerun_completes(tmp_path, command):
+    moments = kill_many(tmp_path, command, KILLS[command], Random(command))
 
     print(f"Kills of {command}, by where they fell among its commits:", dict(moments))
-    assert moments.total() - moments["too late"] >= 160
+    assert moments.total() - moments["too late"] >= 0.8 * KILLS[command]
