@@ -80,7 +80,7 @@ def _commonest(gaps: list[timedelta]) -> timedelta | None:
         return most[len(most) // 2]
     # Runs at one time of day that missed some days.
     keeps_its_time = len(lengths) >= 2 and all((length + _SAME_RUN) % DAY < 2 * _SAME_RUN for length in lengths)
-    return lengths[0] if keeps_its_time else None
+    return lengths[0] if keeps_its_time and lengths[-1] - lengths[0] <= LEARNT_SPAN else None
 
 
 def _are_alike(one: timedelta, other: timedelta) -> bool:
