@@ -7,6 +7,7 @@ from pathlib import Path
 
 import duckdb
 import pytest
+from dbt.adapters.duckdb.connections import DuckDBConnectionManager
 from dbt.artifacts.schemas.manifest import WritableManifest
 
 from support.command import dbt_ledger
@@ -52,6 +53,8 @@ def test_a_green_seed_or_docs_run_does_not_vouch_for_a_broken_model(project):
 
 
 def test_after_a_partly_red_night_the_state_is_what_the_warehouse_holds(project):
+    # In one process the adapter keeps its connection, which may be to another test's warehouse.
+    DuckDBConnectionManager.close_all_connections()
     broken = ("models/marts/zz_broken.sql", None, "select no_such_column")
     project.edit(WEATHER, "select *", "select 1 as added, *")
     project.edit(*broken)
