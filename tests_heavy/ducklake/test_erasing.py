@@ -18,7 +18,9 @@ LEAK = "0-leaked-value-31"
 def leaky_history(history):
     for day, sql in ((1, LEAK), (2, "select 2"), (3, "select 3")):
         orders = model("orders", sql=sql, tags=[sql])
-        history.add(f"2026-03-0{day}", nodes=[orders], results=[(orders, {"status": "success", "message": sql})])
+        results = [(orders, {"status": "success", "message": sql})]
+        # Runs that select by state teach no rhythm, which `prune` would keep.
+        history.add(f"2026-03-0{day}", nodes=[orders], results=results, args={"select": ["state:modified"]})
     with open_for_writing(history.db) as ledger:
         ledger.tidy()  # So that the text shares files with rows that stay, and lies in replaced files too.
     return history.db
