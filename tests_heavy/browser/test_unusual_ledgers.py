@@ -96,7 +96,8 @@ def test_names_descriptions_and_messages_stay_text(visit, write_report, browser,
     page = visit(report)
 
     assert page.title() == f"{MARKUP} · {MARKUP} · dbt-ledger"
-    expect(page.locator("#causes")).to_contain_text(f"Oops {MARKUP}")
+    shared_message = f"Oops {MARKUP[:-2]}…"  # What a message quotes is cut from a report.
+    expect(page.locator("#causes")).to_contain_text(shared_message)
     expect(page.locator(".description")).to_have_text(f"About {MARKUP}")
     for part in (".identity", "#timeline", "#durations", "#tests", "#freshness", ".picker", "#model .name"):
         expect(page.locator(part)).to_contain_text(MARKUP)
@@ -109,7 +110,7 @@ def test_names_descriptions_and_messages_stay_text(visit, write_report, browser,
     with browser.new_context(java_script_enabled=False) as context:
         plain = context.new_page()
         plain.goto(report.as_uri())
-        assert f"Oops {MARKUP}" in plain.locator("pre").inner_text()
+        assert shared_message in plain.locator("pre").inner_text()
         assert plain.locator("img").count() == 0
 
 
