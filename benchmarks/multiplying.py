@@ -32,7 +32,7 @@ def lengthen(ledger: Ledger, times: int) -> None:
 
 
 def widen(ledger: Ledger, projects: int) -> None:
-    """Add other projects that ran at the same times, derived rows included. They share the first one's definitions."""
+    """Add projects that each ran a millisecond later, derived rows included. All share the first one's definitions."""
 
     def copied(column: str, column_type: str) -> str:
         if column.endswith("file_id"):
@@ -50,6 +50,8 @@ def widen(ledger: Ledger, projects: int) -> None:
             return f"{column} + copy * 4096"
         if column in ("sequences", "folder_ids"):
             return f"list_transform({column}, lambda number: number + copy * 4096)"
+        if column_type == "TIMESTAMP":
+            return f"{column} + to_milliseconds(copy)"
         if column in ("project", "project_name", "place"):
             return f"case when copy = 0 then {column} else {column} || '_' || copy end"
         if column.endswith("invocation_id") or column in ("job_run_id", "fingerprint"):

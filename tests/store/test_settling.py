@@ -5,8 +5,10 @@ from unittest import mock
 import pytest
 
 from dbt_ledger import load, record
+from dbt_ledger.store.connection import open_for_reading, open_for_writing
+from dbt_ledger.store.settling import settle
 from dbt_ledger.store.settling.stored import Stored
-from support.answers import differences_from_a_rebuild
+from support.answers import all_answers, differences_from_a_rebuild
 from support.command import dbt_ledger
 from support.history import rows
 from support.messy_histories import settle_step_by_step
@@ -19,6 +21,44 @@ A, B = model("a"), model("b")
 @pytest.mark.parametrize("seed", range(2))
 def test_every_change_leaves_what_a_rebuild_gives(seed, tmp_path, db):
     assert settle_step_by_step(seed, tmp_path, db, steps=25) < 25
+
+
+def test_a_long_history_is_rebuilt_in_batches_with_the_same_result(tmp_path, db, monkeypatch):
+    settle_step_by_step(7, tmp_path, db, steps=12)
+    monkeypatch.setattr(settle, "_ENTRIES_PER_BATCH", 3 * settle._ENTRIES_PER_FILE)
+    with open_for_reading(db) as ledger:
+        assert len(settle.history_in_batches(ledger)) > 3
+
+    assert differences_from_a_rebuild(db) == {}
+
+
+def test_an_upgrade_of_a_long_history_gives_the_same_answers(history, monkeypatch):
+    for on in every("2026-01-01 02:00", 6, days=1):
+        history.add(on, nodes=[A, B], results=green(A, B), label="prod")
+    views = ["job_runs", "model_costs", "node_status"]
+    answers = all_answers(db := history.db, views)
+    with open_for_writing(db) as ledger:
+        ledger.execute("update _ledger.installed set stamp = 'old' where name = '_ledger.cost_sums'")
+        ledger.execute("update _ledger.ledger set views_stamp = 'old'")
+    monkeypatch.setattr(settle, "_ENTRIES_PER_BATCH", 3 * settle._ENTRIES_PER_FILE)
+
+    assert all_answers(db, views) == answers
+    assert differences_from_a_rebuild(db) == {}
+    assert all_answers(db, views) == answers
+
+
+@pytest.mark.parametrize(("microsecond", "is_read"), [("000300", False), ("000000", True)])
+def test_another_project_in_the_same_millisecond_is_read_only_if_it_must_make_room(history, microsecond, is_read):
+    history.add("2026-01-01", project="ads", nodes=[model("d", package="ads")], schema="ads")
+    bank = {"project": "bank", "nodes": [model("c", package="bank")], "schema": "bank", "invocation_id": "z"}
+    history.add(f"2026-02-01 02:00:00.{microsecond}", **bank)
+    [(others,)] = history.rows("select list(file_id) from _ledger.files where project_name = 'bank'")
+
+    folder = history.add("2026-02-01 02:00", nodes=[A], invocation_id="a")
+    history._waiting.clear()
+
+    assert files_read_by_a_load(history, folder).issuperset(others) == is_read
+    assert differences_from_a_rebuild(history.db) == {}
 
 
 def files_read_by_a_load(history, folder, **options):

@@ -11,6 +11,8 @@ from dbt_ledger.store.ledger import Ledger
 _WORTHWHILE_FROM = 2000
 # Nearly every view starts from these, and many read them more than once.
 _COPIED = ("places", "invocations", "commands", "standing_results")
+# DuckLake counts no distinct values, so DuckDB may join these to each other before it narrows them.
+_COPIED_FROM_A_LAKE = ("files", "manifest_pages", "results")
 
 
 @contextmanager
@@ -46,13 +48,11 @@ def focused(ledger: Ledger, places: Iterable[Place]) -> Iterator[None]:
 
 def _copy(ledger: Ledger, wanted: str) -> None:
     ledger.execute("copy from database ledger to focus (schema)")
-    tables = ledger.rows("""
-        select table_name, bool_or(column_name = 'place_id') from duckdb_columns()
-        semi join (select table_oid from duckdb_tables() where database_name = 'focus' and schema_name = '_ledger')
-            using (table_oid)
-        group by table_name
-    """)
-    for table, has_place in tables:
-        rows = f"from ledger._ledger.{table} where {wanted if has_place else 'true'}"
+    tables = "select table_name from duckdb_tables() where database_name = 'focus' and schema_name = '_ledger'"
+    own_files = "file_id in (select unnest(file_ids) from focus._ledger.invocations)"
+    for (table,) in ledger.rows(f"{tables} order by table_name <> 'invocations'"):
+        is_cut_to_files = ledger.is_lake and table in _COPIED_FROM_A_LAKE
+        rows = own_files if is_cut_to_files else wanted if "place_id" in ledger.column_types(table) else "true"
+        kind = "table" if is_cut_to_files or table in _COPIED else "view"
         ledger.execute(f"drop table focus._ledger.{table}")
-        ledger.execute(f"create {'table' if table in _COPIED else 'view'} focus._ledger.{table} as {rows}")
+        ledger.execute(f"create {kind} focus._ledger.{table} as from ledger._ledger.{table} where {rows}")

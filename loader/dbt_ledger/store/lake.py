@@ -48,6 +48,8 @@ _PLACEHOLDER = r"\{(DATA_PATH|METADATA_[A-Z_]+|COMMIT_[A-Z_]+|AUTHOR)\}"
 class LakeReader(Ledger):
     """It stays in a transaction, so that all its queries see one snapshot."""
 
+    is_lake = True
+
     @contextmanager
     def transaction(self) -> Iterator[None]:
         yield
@@ -56,6 +58,7 @@ class LakeReader(Ledger):
 
 class LakeWriter(Ledger):
     is_lake = True
+    keeps_comments = False
 
     def __init__(self, connection: duckdb.DuckDBPyConnection, name: str, wait: float) -> None:
         super().__init__(connection, name)

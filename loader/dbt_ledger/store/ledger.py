@@ -42,6 +42,7 @@ def connect() -> duckdb.DuckDBPyConnection:
 
 class Ledger:
     is_lake = False
+    keeps_comments = True
 
     def __init__(self, connection: duckdb.DuckDBPyConnection, name: str) -> None:
         self._connection = connection

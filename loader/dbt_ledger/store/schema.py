@@ -11,7 +11,7 @@ from dbt_ledger.common.sql_text import quoted_name, quoted_text
 from dbt_ledger.common.words import counted
 from dbt_ledger.store import sql_files
 from dbt_ledger.store.ledger import Ledger, connect
-from dbt_ledger.store.settling.settle import settle_everything
+from dbt_ledger.store.settling.settle import history_in_batches, settle_everything
 from dbt_ledger.store.stored_secrets import mask_stored
 from dbt_ledger.store.users_objects import drop_ours, move_aside
 
@@ -86,10 +86,12 @@ def stale_subjects(kept: set[str]) -> set[str]:
 
 
 def current_tables(ledger: Ledger) -> set[str]:
-    """Return the derived tables that this release would fill as the ledger's own did."""
+    """Return the derived tables that an upgrade keeps: those that this release would fill as the ledger's own did."""
     stamps = sql_files.table_stamps()
     installed = ledger.rows("select name, stamp from _ledger.installed where stamp is not null")
-    return {name for name, stamp in installed if stamp == stamps.get(name)}
+    current = {name for name, stamp in installed if stamp == stamps.get(name)}
+    # A long history fits in memory only if it is settled as it was loaded, from the start.
+    return set() if current != stamps.keys() and len(history_in_batches(ledger)) > 1 else current
 
 
 def rebuild_derived(ledger: Ledger) -> None:
@@ -109,10 +111,10 @@ def install_views(ledger: Ledger, kept: set[str]) -> None:
         if found.name not in kept:
             ledger.define(found.sql)
     ledger.execute("delete from _ledger.installed")
-    if ledger.is_lake:
-        _copy_descriptions(ledger)
-    else:
+    if ledger.keeps_comments:
         _describe(ledger, objects)
+    else:
+        _copy_descriptions(ledger)
     ledger.execute("update _ledger.ledger set views_stamp = ?", [sql_files.stamp()])
 
 

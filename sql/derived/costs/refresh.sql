@@ -20,5 +20,6 @@ select
 from _ledger.verdicts
 where resource_type in ('model', 'seed', 'snapshot', 'test', 'unit_test')
     and file_id in (select results_file_id from recent where is_on_changed_day)
+    and sequence in (select sequence from recent where is_on_changed_day)
 group by place_id, day, node_id
 order by day, place_id, node_id;

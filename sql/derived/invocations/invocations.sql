@@ -2,7 +2,7 @@
 -- One row per invocation, as the loader derives it from the files (see dbt_ledger.store.settling).
 create table _ledger.invocations (
     invocation_id varchar,
-    -- Orders the whole ledger by dbt's clocks. It is made from the start, so loading older history does not shift it.
+    -- Orders the whole ledger by dbt's clocks. It is made from the start's microsecond, so other loads do not shift it.
     sequence bigint,
     -- Digests of the names below.
     environment_id bigint,

@@ -58,6 +58,10 @@ versions as materialized (
     qualify min(node_id) over respelled = max(node_id) over respelled
 ),
 
+files as materialized (
+    select file_id, adapter_type, dbt_version from _ledger.files where file_id in (select file_id from sides)
+),
+
 compared as materialized (
     select
         old_file_id,
@@ -82,8 +86,8 @@ compared as materialized (
         old.docs_digest <> new.docs_digest as is_docs_changed
     from (select * from versions where not is_new) as old
     full join (select * from versions where is_new) as new using (old_file_id, new_file_id, node_id)
-    inner join _ledger.files as old_file on old_file.file_id = old_file_id
-    inner join _ledger.files as new_file on new_file.file_id = new_file_id
+    inner join files as old_file on old_file.file_id = old_file_id
+    inner join files as new_file on new_file.file_id = new_file_id
 ),
 
 changed_macros as (
@@ -92,22 +96,27 @@ changed_macros as (
     where is_macro and not is_built_in and is_code_changed is not false
 ),
 
+with_changed_macros as (
+    select * from sides semi join changed_macros using (old_file_id, new_file_id)
+),
+
+entries as materialized (
+    select * from with_changed_macros inner join _ledger.entries_of('with_changed_macros') using (file_id)
+),
+
 -- A node's list of macros grows when it runs, so the lists of both manifests count.
 calls as materialized (
     select old_file_id, new_file_id, callers.node_id as caller_id, node_ids.node_id as called_id
     from (
         select distinct old_file_id, new_file_id, entries.node_id, unnest(macro_lists.macro_unique_ids) as unique_id
-        from sides
-        semi join changed_macros using (old_file_id, new_file_id)
-        inner join _ledger.entries using (file_id)
+        from entries
         inner join _ledger.macro_lists using (macro_list_id)
     ) as callers
     inner join _ledger.node_ids using (unique_id)
     -- dbt calls materializations, and the macros that name a relation, on a node's behalf, and lists neither for it.
     union
     select old_file_id, new_file_id, entries.node_id, implicit.node_id
-    from (select distinct old_file_id, new_file_id from changed_macros) as pairs
-    inner join _ledger.entries on entries.file_id = pairs.new_file_id
+    from entries
     inner join _ledger.definitions using (definition_id)
     inner join (
         select
@@ -122,7 +131,7 @@ calls as materialized (
         definitions.materialized,
         case when definitions.resource_type in ('model', 'seed', 'snapshot') then 'any' end
     )
-    where definitions.section = 'nodes'
+    where entries.is_new and definitions.section = 'nodes'
 ),
 
 callers as (
@@ -166,5 +175,5 @@ where not is_macro
 union all by name
 select old_file_id, new_file_id, node_id, definition_id as new_definition_id, 'macro' as change, macro_node_ids
 from macro_changes
-inner join (select file_id as new_file_id, node_id, definition_id from _ledger.entries) as entries using (new_file_id, node_id)
+inner join (from entries where is_new) as entries using (old_file_id, new_file_id, node_id)
 semi join (select definition_id from _ledger.node_definitions where is_enabled) as nodes using (definition_id);

@@ -58,7 +58,7 @@ own_jobs as materialized (
 still_enabled as (
     select own_jobs.place_id, own_jobs.node_id
     from own_jobs
-    inner join _ledger.entries using (file_id, node_id)
+    inner join _ledger.entries_of('own_jobs') using (file_id, node_id)
     inner join _ledger.definitions using (definition_id)
     where definitions.is_enabled
     union all

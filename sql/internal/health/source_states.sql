@@ -67,7 +67,7 @@ last_of_their_commands as (
 checkable as (
     select place_id, entries.node_id
     from last_of_their_commands
-    inner join _ledger.entries using (file_id)
+    inner join _ledger.entries_of('last_of_their_commands') as entries using (file_id)
     inner join _ledger.definitions using (definition_id)
     where definitions.resource_type = 'source' and definitions.is_enabled
 ),
@@ -75,7 +75,7 @@ checkable as (
 ran_sources as (
     select ran.place_id, entries.node_id, max(entries.definition_id) as definition_id
     from ran
-    inner join _ledger.entries using (file_id)
+    inner join _ledger.entries_of('ran') as entries using (file_id)
     inner join _ledger.definitions using (definition_id)
     left join marks on marks.place_id = ran.place_id and marks.node_id = entries.node_id
     -- Another job's vars may disable a source, so it stays until the command that checked it goes on without it.

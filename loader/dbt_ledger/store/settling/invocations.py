@@ -15,7 +15,7 @@ from dbt_ledger.store.settling.timeline import (
     first_sequence_at,
     identify,
     invocation_row,
-    number,
+    numbered,
 )
 from dbt_ledger.store.settling.witnesses import are_enough, find_labellers, find_witnesses
 
@@ -43,8 +43,12 @@ class _Change:
         fresh = pair_files(files)
         # The first sequence of each millisecond in which an invocation comes or goes.
         self._ticks = set(map(first_sequence_at, [i.started_at for i in fresh] + [row.started_at for row in former]))
+        tied = self._others_in_same_ticks()
+        starts = [(one.started_at, one.invocation_id) for one in fresh]
+        self._sequences = numbered(starts + [(row.started_at, row.invocation_id) for row in tied])
+        displaced = [row for row in tied if row.sequence != self._sequences[row.invocation_id]]
         self._families = Families(self._ledger)
-        self._family = self._families.around(fresh, {row.project for row in former} | self._projects_in_same_ticks())
+        self._family = self._families.around(fresh, {row.project for row in former + displaced})
         environment_ids = self._ledger.value(
             f"select list(distinct environment_id) from _ledger.places where project in (select {unnested('VARCHAR')})",
             [json_array(self._family)],
@@ -87,17 +91,17 @@ class _Change:
         self._families.note(invocations, replacing=self._family)
         return self._write(self.former + others, list(map(invocation_row, invocations)))
 
-    def _projects_in_same_ticks(self) -> set[str]:
-        rows = self._ledger.rows(f"""
-            select distinct project from _ledger.invocations
-            where sequence between {min(self._ticks, default=0)} and {max(self._ticks, default=0) + TIES}
-                and {among(f"sequence // {TIES} * {TIES}", self._ticks)}
-        """)
-        return {project for (project,) in rows}
+    def _others_in_same_ticks(self) -> list[InvocationRow]:
+        first, last = min(self._ticks, default=0), max(self._ticks, default=0) + TIES
+        ticks = among(f"sequence // {TIES} * {TIES}", self._ticks)
+        return self._unchanged(f"sequence between {first} and {last} and {ticks}")
 
     def _others(self, condition: str) -> list[InvocationRow]:
+        return self._unchanged(f"{self._in_family} and {condition}")
+
+    def _unchanged(self, condition: str) -> list[InvocationRow]:
         former = {row.sequence for row in self.former}
-        return [row for row in self._stored.rows(f"{self._in_family} and {condition}") if row.sequence not in former]
+        return [row for row in self._stored.rows(condition) if row.sequence not in former]
 
     def _setting(self, others: list[InvocationRow]) -> Setting:
         files = self.files + self._stored.files([file_id for row in others for file_id in row.file_ids])
@@ -110,7 +114,8 @@ class _Change:
 
     def _identified(self, others: list[InvocationRow], setting: Setting) -> list[Invocation]:
         identify(invocations := pair_files(self.files) + self._stored.unidentified(others), setting)
-        number(invocation for invocation in invocations if first_sequence_at(invocation.started_at) in self._ticks)
+        for invocation in invocations:
+            invocation.sequence = self._sequences.get(invocation.invocation_id, invocation.sequence)
         columns = ("first_placement_id", "second_placement_id", "is_same")
         self._ledger.insert_tuples("placement_matches", columns, setting.placements.new_matches)
         return invocations

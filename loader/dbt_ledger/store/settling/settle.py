@@ -15,6 +15,9 @@ from dbt_ledger.store.settling.rhythms import settle_rhythms
 from dbt_ledger.store.settling.stored import Stored, settle_requests
 from dbt_ledger.store.settling.timeline import InvocationRow, first_sequence_at
 
+# They bound the memory of a rebuild. A file costs as much as so many of its entries.
+_ENTRIES_PER_BATCH, _ENTRIES_PER_FILE = 60_000_000, 1000
+
 
 def settle(ledger: Ledger, file_ids: Collection[int], *, reaches_back: bool = False) -> None:
     """Call it in the transaction that added these files, or found or labelled them again.
@@ -22,15 +25,43 @@ def settle(ledger: Ledger, file_ids: Collection[int], *, reaches_back: bool = Fa
     `reaches_back` is for a removal or a correction, which may affect all the past of their projects.
     """
     stored = _begin(ledger)
-    _refresh(stored, settle_invocations(stored, file_ids, reaches_back=reaches_back))
+    _refresh(stored, revision := settle_invocations(stored, file_ids, reaches_back=reaches_back))
+    follow_renames(ledger, revision)
 
 
 def settle_everything(ledger: Ledger, subjects: Collection[str] | None = None) -> None:
-    """Fill derived tables that were made anew. `subjects` names the only refresh scripts that need to run."""
-    stored = _begin(ledger)
-    file_ids = ledger.value("select list(file_id) from _ledger.files where not is_forgotten") or ()
-    former = settle_invocations(stored, file_ids, reaches_back=True).former
-    _refresh(stored, Revision(former, stored.rows("true")), subjects)
+    """Fill derived tables that were made anew. `subjects` names the only refresh scripts that need to run.
+
+    If the history takes several batches, all the tables must be empty.
+    """
+    stored, batches = _begin(ledger), history_in_batches(ledger)
+    if len(batches) == 1:
+        former = settle_invocations(stored, batches[0], reaches_back=True).former
+        _refresh(stored, revision := Revision(former, stored.rows("true")), subjects)
+        follow_renames(ledger, revision)
+        return
+    for file_ids in batches:
+        stored = Stored(ledger)
+        _refresh(stored, settle_invocations(stored, file_ids, reaches_back=False))
+
+
+def history_in_batches(ledger: Ledger) -> list[list[int]]:
+    """Split the stored files as they might have been loaded: project after project, and oldest first."""
+    rows = ledger.rows(f"""
+        with kindred as (
+            select
+                list(file_id) as file_ids, sum(entry_count + {_ENTRIES_PER_FILE}) as weight,
+                min(started_at) as started_at, coalesce(min(project_name), min(packages[1])) as project
+            from _ledger.files
+            where not is_forgotten
+            group by coalesce(dbt_invocation_id, generated_at::varchar)
+        )
+
+        select flatten(list(file_ids))
+        from (select *, sum(weight) over (order by project, started_at) // {_ENTRIES_PER_BATCH} as batch from kindred)
+        group by batch order by batch
+    """)
+    return [file_ids for (file_ids,) in rows]
 
 
 def _begin(ledger: Ledger) -> Stored:
@@ -50,7 +81,6 @@ def _refresh(stored: Stored, revision: Revision, subjects: Collection[str] | Non
     settle_commands(stored, {place_id: row.sequence for place_id, row in changes.items()})
     settle_rhythms(ledger, changes.keys())
     settle_places(ledger, {row.project for row in changes.values()})
-    follow_renames(ledger, revision)
     _run(ledger, sql_files.refresh_scripts(subjects, after_jobs=True))
 
 

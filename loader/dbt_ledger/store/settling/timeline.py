@@ -12,7 +12,7 @@ from dbt_ledger.store.settling.placements import Placements
 from dbt_ledger.store.settling.places import assign_places
 from dbt_ledger.store.settling.projects import assign_projects
 
-# A sequence is the start in milliseconds, with room for this many invocations that share one.
+# A sequence is the start in milliseconds times this, plus room for a few invocations in each microsecond.
 TIES = 4096
 _digest = lru_cache(maxsize=4096)(stable_number)
 
@@ -80,11 +80,13 @@ def first_sequence_at(moment: datetime) -> int:
     return (moment - datetime.min) // timedelta(milliseconds=1) * TIES
 
 
-def number(invocations: Iterable[Invocation]) -> None:
-    """Give each its sequence. They must be in order, and include all of the ledger that share their milliseconds."""
-    sequence = 0
-    for invocation in invocations:
-        invocation.sequence = sequence = max(sequence + 1, first_sequence_at(invocation.started_at))
+def numbered(starts: Iterable[tuple[datetime, str]]) -> dict[str, int]:
+    """Return the sequence of each start and id. They must include all of the ledger that share their milliseconds."""
+    sequences, last = {}, 0
+    for started_at, invocation_id in sorted(starts):
+        own = first_sequence_at(started_at) + started_at.microsecond % 1000 * (TIES // 2000)
+        sequences[invocation_id] = last = max(last + 1, own)
+    return sequences
 
 
 def invocation_row(invocation: Invocation) -> InvocationRow:
