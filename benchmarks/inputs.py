@@ -14,7 +14,7 @@ from pathlib import Path
 import orjson
 
 import make_history
-from make_history import Table
+from make_project import Json, Shape, Table
 from measure import DBT_LEDGER
 
 NIGHTS_IN_YEAR = 365
@@ -76,14 +76,14 @@ def one_model_runs(out: Path, models: int) -> None:
         _write(out / f"quarter-{number // quarter}/task-{number:04}/target", artifacts)
 
 
-def _split_by_model(night: dict[str, make_history.Json]) -> Iterator[dict[str, make_history.Json]]:
+def _split_by_model(night: dict[str, Json]) -> Iterator[dict[str, Json]]:
     manifest, results = night["manifest"], night["run_results"]
     parsed = {
         unique_id: {key: value for key, value in node.items() if key not in _COMPILED_KEYS}
         for unique_id, node in manifest["nodes"].items()
     }
 
-    def run(result: make_history.Json) -> dict[str, make_history.Json]:
+    def run(result: Json) -> dict[str, Json]:
         unique_id, (compiling, executing) = result["unique_id"], result["timing"]
         start = compiling["started_at"]
         own = {"invocation_id": str(uuid.uuid5(uuid.NAMESPACE_OID, unique_id + start)), "invocation_started_at": start}
@@ -161,7 +161,7 @@ def pull_requests(out: Path, count: int) -> None:
         _write(out / f"pr-{number:04}", {"manifest": manifest | {"nodes": nodes, "macros": {}}, "run_results": results})
 
 
-def _shape(parents: Callable[[random.Random, list[Table]], list[Table]]) -> make_history.Shape:
+def _shape(parents: Callable[[random.Random, list[Table]], list[Table]]) -> Shape:
     def tables(rng: random.Random, models: int) -> list[Table]:
         source, made = Table("feed", "raw", {"id": "Primary key."}), list[Table]()
         for number in range(models):
@@ -171,11 +171,11 @@ def _shape(parents: Callable[[random.Random, list[Table]], list[Table]]) -> make
     return tables
 
 
-def _start(night: dict[str, make_history.Json]) -> float:
+def _start(night: dict[str, Json]) -> float:
     return datetime.fromisoformat(night["run_results"]["metadata"]["invocation_started_at"]).timestamp()
 
 
-def _write(folder: Path, artifacts: dict[str, make_history.Json]) -> Path:
+def _write(folder: Path, artifacts: dict[str, Json]) -> Path:
     """orjson writes thousands of files in a tenth of the time, and differs from dbt only in spaces."""
     folder.mkdir(parents=True, exist_ok=True)
     for name, artifact in artifacts.items():

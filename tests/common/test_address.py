@@ -5,7 +5,7 @@ import re
 import pytest
 
 from dbt_ledger.common.address import lake_address
-from dbt_ledger.ingest.sources.pending.folder import pending_folder
+from dbt_ledger.ingest.sources.pending.folder import pending_folders
 from dbt_ledger.store import sql_files
 from support.command import dbt_ledger
 
@@ -25,7 +25,7 @@ def test_the_password_is_set_apart(given, password):
     assert address.name == "ducklake:postgres:host=db dbname=ledger"
     assert address.passwords == {"password": password}
     assert "hunter2" not in address.path
-    assert pending_folder(f"ducklake:postgres:{given}") == pending_folder(address.name)
+    assert pending_folders(f"ducklake:postgres:{given}")[0] == pending_folders(address.name)[0]
 
 
 @pytest.mark.parametrize(
@@ -53,10 +53,10 @@ def test_a_mistyped_connection_string_is_refused_without_being_shown_or_made_a_f
 
 
 def test_catalogs_named_by_the_environment_have_their_own_pending_folders(monkeypatch):
-    first = pending_folder("ducklake:postgres:dbname=ledger")
+    first = pending_folders("ducklake:postgres:dbname=ledger")[0]
     monkeypatch.setenv("PGHOST", "staging")
 
-    assert pending_folder("ducklake:postgres:dbname=ledger") != first
+    assert pending_folders("ducklake:postgres:dbname=ledger")[0] != first
 
 
 def test_no_macro_has_a_null_default_which_ducklake_cannot_store():

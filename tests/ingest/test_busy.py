@@ -5,7 +5,7 @@ import threading
 from concurrent.futures import ThreadPoolExecutor
 
 from dbt_ledger import load
-from dbt_ledger.ingest.sources.pending.folder import pending_folder, waiting
+from dbt_ledger.ingest.sources.pending.folder import pending_folders, waiting
 from support.command import COMMAND, dbt_ledger
 from support.history import invocation, rows, write_folder
 from support.holder import held
@@ -26,7 +26,7 @@ def test_a_busy_ledger_sets_the_night_aside_and_the_next_load_takes_it_in(tmp_pa
 
     assert refused.returncode == 75
     assert f"(PID {holder.pid}) has it open" in refused.stderr
-    assert f"wait in {pending_folder(db)}" in refused.stderr
+    assert f"wait in {pending_folders(db)[0]}" in refused.stderr
 
     (tmp_path / "night-1/run_results.json").unlink()
     load(night(tmp_path, 2), db=db, env="other")
@@ -35,7 +35,7 @@ def test_a_busy_ledger_sets_the_night_aside_and_the_next_load_takes_it_in(tmp_pa
         ("2026-03-01", "prod"),
         ("2026-03-02", "other"),
     ]
-    assert list(pending_folder(db).iterdir()) == []
+    assert list(pending_folders(db)[0].iterdir()) == []
 
 
 def test_a_load_waits_for_the_holder_to_leave(tmp_path, db):

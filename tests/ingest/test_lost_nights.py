@@ -14,7 +14,7 @@ from unittest import mock
 import pytest
 
 from dbt_ledger import load
-from dbt_ledger.ingest.sources.pending.folder import pending_folder, waiting
+from dbt_ledger.ingest.sources.pending.folder import pending_folders, waiting
 from support import command
 from support.command import COMMAND, dbt_ledger
 from support.history import invocation, rows, write_folder
@@ -131,7 +131,7 @@ def test_a_tree_that_is_blocked_again_is_not_copied_again(db, tmp_path):
             night(tmp_path / "tree" / str(day), day)
             assert dbt_ledger("load", tmp_path / "tree", "--db", db, "--wait", 0).returncode == 75
 
-    assert len(list(pending_folder(db).iterdir())) == 3
+    assert len(list(pending_folders(db)[0].iterdir())) == 3
 
 
 @pytest.mark.parametrize(

@@ -10,7 +10,7 @@ from unittest import mock
 
 import pytest
 
-from dbt_ledger.ingest.sources.pending.folder import pending_folder, waiting
+from dbt_ledger.ingest.sources.pending.folder import pending_folders, waiting
 from support import command
 from support.answers import stored_text
 from support.history import invocation, rows, write_folder
@@ -112,7 +112,7 @@ def test_a_busy_ledger_loses_nothing_and_does_not_change_the_exit_code(db, dbt_w
             dbt_writes(on, nodes=[ORDERS | {"compiled_code": "select 'hunter2-hunter2'"}])
             ran = run(db, *DBT, "build", options=["--wait", "0", "--env", "prod"])
             assert (ran.returncode, "is busy" in ran.stderr) == (0, True)
-    paths = [pending_folder(db), *pending_folder(db).rglob("*")]
+    paths = [pending_folders(db)[0], *pending_folders(db)[0].rglob("*")]
     assert {stat.S_IMODE(path.stat().st_mode) for path in paths} == {0o700, 0o600}
     assert not any(b"never-reaches-dbt" in path.read_bytes() for path in paths if path.is_file())
 
@@ -135,7 +135,7 @@ def test_a_bug_of_ours_hides_no_failure_and_loses_no_run(db, dbt_writes):
 
 
 def test_a_run_is_loaded_directly_when_nothing_can_be_set_aside(db, dbt_writes):
-    pending_folder(db).write_text("in the way")
+    pending_folders(db)[0].write_text("in the way")
     dbt_writes("2026-03-01")
 
     assert run(db, *DBT, "build").returncode == 0

@@ -1,8 +1,10 @@
 import subprocess
 import sys
+from unittest import mock
 
 import pytest
 
+from dbt_ledger.lineage import workers
 from dbt_ledger.lineage.project import Output, TraceInput, trace_project, without_run_values
 from dbt_ledger.lineage.records import Star
 
@@ -265,3 +267,12 @@ for cores, steps in ((2, spread), (1, alone)):
 print(len(counts), spread == alone, sum(len(step.trace.edges) for step in spread))
 """
     assert subprocess.check_output([sys.executable, "-c", script], text=True).split() == ["2", "True", "300"]
+
+
+def test_a_machine_that_cannot_start_workers_does_the_work_itself(monkeypatch):
+    monkeypatch.setattr(workers, "_worker_count", lambda: 2)
+    monkeypatch.setattr(workers, "ProcessPoolExecutor", pool := mock.Mock(side_effect=OSError("no semaphores")))
+
+    with workers.Workers() as spread:
+        assert list(spread.map(abs, range(-300, 0))) == list(range(300, 0, -1))
+    assert pool.called

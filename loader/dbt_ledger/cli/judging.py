@@ -26,7 +26,7 @@ def judged(
     db: str, wait: float, run: str | None, env: str | None, project: str | None, place: str | None
 ) -> Iterator[tuple[Ledger, list[Place], OneRun | None]]:
     if run is not None:
-        if project or place:
+        if project or place:  # Not --env, whose variable also labels the run.
             raise UsageError("--run names what is judged, so leave out --project and --place.")
         with open_run(db, wait, run) as (ledger, one_run):
             yield ledger, one_run.places, one_run

@@ -82,9 +82,13 @@ class Concern(NamedTuple):
     command: str | None = None
 
     @property
+    def below(self) -> set[str]:
+        """Return the nodes that it blocks, and the exposures that it hits."""
+        return {*self.facts.get("blocked_unique_ids", ()), *self.facts.get("exposure_unique_ids", ())}
+
+    @property
     def involved(self) -> set[str]:
-        """Return its subjects, the nodes that it blocks, and the exposures that it hits."""
-        return {*self.subjects, *self.facts.get("blocked_unique_ids", ()), *self.facts.get("exposure_unique_ids", ())}
+        return self.below.union(self.subjects)
 
     @property
     def is_accepted(self) -> bool:

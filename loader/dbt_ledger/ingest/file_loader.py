@@ -24,7 +24,7 @@ from dbt_ledger.store.node_secrets import marks_by_node, note_node_secrets
 from dbt_ledger.store.shared_rows import intern_nodes, store_column_lists, store_once
 
 
-class Storing(NamedTuple):
+class FileInLedger(NamedTuple):
     file_id: int
     is_new: bool
 
@@ -54,7 +54,7 @@ class FileLoader:
     # By dbt's invocation id: the manifest just stored, and its definitions, for the results beside it.
     _manifests: dict[str, tuple[int, dict[str, int]]] = field(default_factory=dict)
 
-    def store(self, artifact: Artifact) -> Storing:
+    def store(self, artifact: Artifact) -> FileInLedger:
         with naming_faults():
             content = self._content(artifact)
             row = header(artifact, self.masker, self.keep, self.ledger.digest, content.first_work_at) | {
@@ -63,7 +63,7 @@ class FileLoader:
                 "compiled_count": content.compiled_count,
             }
             if file_id := find_by_content(self.ledger, row):
-                return Storing(file_id, is_new=False)
+                return FileInLedger(file_id, is_new=False)
             file_id = self.ledger.next_id("files")
             row |= {
                 "file_id": file_id,
@@ -82,7 +82,7 @@ class FileLoader:
             delete_rows_of(self.ledger, [file_id])
             raise
         self.ledger.insert("files", [row])
-        return Storing(file_id, is_new=True)
+        return FileInLedger(file_id, is_new=True)
 
     def _store_placement(self, content: _Content) -> int | None:
         root_package = content.project_name or next(iter(content.packages), None)

@@ -1,6 +1,6 @@
 -- Question: did we meet each deadline, and by how many minutes?
 -- Key: project, environment, place, unique_id, day
--- Shows: day, name, is_met, minutes_to_spare, due_at, last_unique_id
+-- Shows: day, name, is_met, minutes_to_spare, ready_by, last_unique_id
 --| - A build is for the local day on which it ends. If a table is usually built in the 12 hours before the deadline but before
 --|   midnight, that build is for the next day.
 --| - Views, seeds and sources are not waited for, so a node with no table above it has no deadline to miss.

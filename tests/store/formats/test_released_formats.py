@@ -8,7 +8,7 @@ from pathlib import Path
 
 import pytest
 
-from dbt_ledger.ingest.sources.pending.folder import pending_folder, waiting
+from dbt_ledger.ingest.sources.pending.folder import pending_folders, waiting
 from dbt_ledger.store.connection import open_for_reading, open_for_writing
 from dbt_ledger.store.schema import FORMAT_VERSION
 from support.command import dbt_ledger
@@ -43,8 +43,8 @@ def test_a_released_ledger_keeps_its_record_and_takes_a_new_night(version, tmp_p
 
 def test_a_pending_folder_of_format_1_loads_with_its_label_and_secret(db):
     with tarfile.open(Path(__file__).with_name("pending-1.tar.xz")) as archive:
-        archive.extractall(pending_folder(db), filter="data")
+        archive.extractall(pending_folders(db)[0], filter="data")
 
-    assert dbt_ledger("load", pending_folder(db).parent, "--db", db).returncode == 0
+    assert dbt_ledger("load", pending_folders(db)[0].parent, "--db", db).returncode == 0
     assert rows(db, "select environment, status, message from runs") == [("live", "error", "bad key ***")]
     assert waiting(db) == []

@@ -36,8 +36,7 @@ def concerns_by_node(summary: Summary, place: Place) -> dict[str, list[int]]:
     for position, concern in enumerate(summary.concerns[:MOST_CONCERNS]):
         if concern.place != place:
             continue
-        below = [*concern.facts.get("blocked_unique_ids", []), *concern.facts.get("exposure_unique_ids", [])]
-        for unique_id in filter(None, {concern.unique_id, *below}):
+        for unique_id in filter(None, {concern.unique_id, *concern.below}):
             known = positions.setdefault(unique_id, [])
             if len(known) < _MOST_CAUSES_OF_A_NODE or unique_id == concern.unique_id:
                 known.append(position)

@@ -46,13 +46,11 @@ class _Note(msgspec.Struct):
     try_number: int | None = None
 
 
-def pending_folder(db: Location) -> Path:
-    """Return the usual pending folder: beside a ledger file, or in the user's state folder for a shared ledger."""
-    return _pending_folders(db)[0]
+def pending_folders(db: Location) -> list[Path]:
+    """Return the usual folder, then those to fall back on when its disk is full or read-only.
 
-
-def _pending_folders(db: Location) -> list[Path]:
-    """Return the usual folder, then those to fall back on when its disk is full or read-only."""
+    The usual one is beside a ledger file, or in the user's state folder for a shared ledger.
+    """
     names = [ledger_name(db), *map(os.environ.get, _CATALOG_VARIABLES)] if is_shared(db) else [os.path.realpath(db)]
     name = f"{hashlib.sha256(repr(names).encode()).hexdigest()[:16]}{PENDING_SUFFIX}"
     state = Path(os.environ.get("XDG_STATE_HOME") or os.path.expanduser("~/.local/state"))  # noqa: PTH111 (no raise)
@@ -73,7 +71,7 @@ def _is_ours(folder: Path) -> bool:
 
 def waiting(db: Location) -> list[Path]:
     """Return the batches, oldest first."""
-    usual, *spare = _pending_folders(db)
+    usual, *spare = pending_folders(db)
     batches = []
     for folder in (usual, *filter(_is_ours, spare)):
         try:
@@ -95,7 +93,7 @@ def set_aside(db: Location, folder: Folder) -> tuple[Path, list[Refusal]]:
                 _rewrite_note(batch, replace(stored, secrets={*stored.secrets, *more}))
         return batch, []
     errors = []
-    for position, home in enumerate(_pending_folders(db)):
+    for position, home in enumerate(pending_folders(db)):
         try:
             return (batch := home / f"{time.time_ns()}-{digest}"), _write_batch(batch, folder, is_spare=position > 0)
         except LedgerError as error:
@@ -110,7 +108,7 @@ def copies_among(batches: Iterable[Path], folder: Folder) -> list[Path]:
 
 
 def _batch_with(db: Location, digest: str) -> Path | None:
-    homes = filter(_is_ours, _pending_folders(db))
+    homes = filter(_is_ours, pending_folders(db))
     return next((batch for home in homes for batch in home.glob(f"[0-9]*-{digest}")), None)
 
 
@@ -183,7 +181,7 @@ def _rewrite_note(batch: Path, folder: Folder) -> None:
 
 
 def remove_abandoned_drafts(db: Location) -> None:
-    for folder in filter(_is_ours, _pending_folders(db)):
+    for folder in filter(_is_ours, pending_folders(db)):
         remove_abandoned(folder, _DRAFT)
 
 
