@@ -31,6 +31,7 @@ from make_project import (
 )
 
 FIRST_NIGHT = datetime(2026, 1, 1, 2, tzinfo=UTC).timestamp()
+THREADS = 8
 PHASES = ("compile", "execute")
 STATS = {
     "has_stats": {

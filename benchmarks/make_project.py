@@ -8,7 +8,7 @@ from datetime import UTC, datetime
 from typing import Any
 
 Json = dict[str, Any]
-THREADS, MACROS, TEST_COUNTS = 8, 1000, (0, 2, 3, 3, 4, 4, 5)
+MACROS, TEST_COUNTS = 1000, (0, 2, 3, 3, 4, 4, 5)
 LAYERS = (("stg", 0.25), ("int", 0.45), ("core", 0.65), ("mart", 0.85), ("rpt", 1.0))
 _WORDS = """
 account address amount balance basket batch billing brand campaign carrier channel city contract cost coupon credit

@@ -75,7 +75,7 @@ class Concern(NamedTuple):
     job_run_id: str | None = None
     # What names it within its place from one episode to the next, and how it stands (see `_ledger.change_since`).
     identity: str = ""
-    mark: str = "{}"
+    mark: str | None = None
     # The nodes that it is about or spoils.
     subjects: Sequence[str] = ()
     # The dbt command that failed, where the problem is of a command.
@@ -100,14 +100,23 @@ class Concern(NamedTuple):
 
 
 def read_concerns(
-    ledger: Ledger, places: Sequence[Place], max_age: timedelta = DEFAULT_MAX_AGE, *, is_shared: bool = False
+    ledger: Ledger,
+    places: Sequence[Place],
+    max_age: timedelta = DEFAULT_MAX_AGE,
+    *,
+    is_shared: bool = False,
+    with_marks: bool = False,
 ) -> list[Concern]:
-    """Return the problems of these places, worst first. For sharing, messages lose the SQL and data that they quote."""
+    """Return the problems of these places, worst first. For sharing, messages lose the SQL and data that they quote.
+
+    Only `notify` and `accept` need the marks, which take much memory in an outage.
+    """
     by_id = {place.place_id: place for place in places}
     rows = ledger.records(
         f"""
         select * exclude (blocked_unique_ids) replace (
-            {without_sql("message") if is_shared else "message"} as message, blocked_ids::varchar as blocked_ids
+            {without_sql("message") if is_shared else "message"} as message, blocked_ids::varchar as blocked_ids,
+            {"mark" if with_marks else "null"} as mark
         )
         from _ledger.all_problems_at(?::timestamp, to_seconds(?::double))
         where place_id in (select {unnested("BIGINT")})

@@ -26,7 +26,7 @@ def accept(ledger: Ledger, places: list[Place], name: str, kinds: Sequence[str],
     """Accept the open problem of that name, in each of the places that has it."""
     if terms.until and terms.until < now().date():
         raise UsageError(f"--until {terms.until} has passed.")
-    concerns = _named(read_concerns(ledger, places), name, kinds, "open")
+    concerns = _named(read_concerns(ledger, places, with_marks=True), name, kinds, "open")
     for concern in concerns:
         failures = concern.facts["failures"]
         if terms.max_failures is not None and failures is None:

@@ -5,6 +5,8 @@ delete from _ledger.cost_sums
 using touched
 where cost_sums.place_id = touched.place_id and cost_sums.day >= touched.day;
 
+set variable first_sequence = (select min(day_start) from touched);
+
 insert into _ledger.cost_sums by name
 select
     place_id,
@@ -20,6 +22,6 @@ select
 from _ledger.verdicts
 where resource_type in ('model', 'seed', 'snapshot', 'test', 'unit_test')
     and file_id in (select results_file_id from recent where is_on_changed_day)
-    and sequence in (select sequence from recent where is_on_changed_day)
+    and sequence >= getvariable('first_sequence')
 group by place_id, day, node_id
 order by day, place_id, node_id;

@@ -25,10 +25,12 @@ from _ledger.invocations
 where is_execution and results_file_id is not null and place_id in (from refolded);
 
 -- If unfolded has rows:
+set variable first_sequence = (select min(sequence) from unfolded);
+
 create or replace temp table unfolded_results as
 select place_id, file_id, node_id, sequence, ended_at, definition_id, outcome, status, failures, message
 from _ledger.outcomes
-where file_id in (select file_id from unfolded) and sequence in (select sequence from unfolded);
+where file_id in (select file_id from unfolded) and sequence >= getvariable('first_sequence');
 
 create or replace temp table latest_successes as
 select

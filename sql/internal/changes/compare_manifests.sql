@@ -23,6 +23,16 @@ unshared_definitions as (
     having min(unshared_pages.is_new) = max(unshared_pages.is_new)
 ),
 
+-- Apart, so that the text of no other definition is read.
+loading_fields as (
+    select
+        definition_id,
+        coalesce(json_extract_string(definition, '$.loaded_at_field'), json_extract_string(config, '$.loaded_at_field'))
+            as loaded_at_field
+    from _ledger.definitions
+    where section = 'sources' and definition_id in (select definition_id from unshared_definitions)
+),
+
 versions as materialized (
     select
         old_file_id,
@@ -42,11 +52,10 @@ versions as materialized (
         (latest_version, deprecation_date, warn_after_seconds, error_after_seconds, access) as properties,
         case when section = 'exposures' then (owner, list_sort(parent_unique_ids)) end as audience,
         case when section = 'sources' then (database_name, schema_name, alias) end as source_table,
-        case when section = 'sources' then coalesce(
-            json_extract_string(definition, '$.loaded_at_field'), json_extract_string(config, '$.loaded_at_field')
-        ) end as loaded_at_field
+        loaded_at_field
     from unshared_definitions
     inner join _ledger.definitions using (definition_id)
+    left join loading_fields using (definition_id)
     where is_enabled and section not in ('docs', 'groups', 'selectors')
     -- dbt 1 ends the id of a versioned model's unit test in _v2, and dbt 2 in .v2.
     window respelled as (

@@ -48,12 +48,18 @@ runs as (
     where opening.started_at::date > moment::date - day_count - 70
 ),
 
+-- Apart, so that no other node's results are read.
+reports as materialized (
+    select place_id, sequence, node_id, ended_at, outcome in ('success', 'warning', 'reused') as is_refresh
+    from _ledger.outcomes
+    where is_execution and node_id in (select node_id from tables) and started_at::date > moment::date - day_count - 70
+),
+
 tries as materialized (
-    select runs.*, outcomes.node_id, outcomes.ended_at, outcomes.outcome in ('success', 'warning', 'reused') as is_refresh
+    select runs.*, reports.node_id, reports.ended_at, reports.is_refresh
     from runs
-    inner join _ledger.outcomes using (place_id, sequence)
+    inner join reports using (place_id, sequence)
     semi join tables using (place_id, ready_by, node_id)
-    where outcomes.is_execution
 ),
 
 -- A build is for the day on which it ends. That of a table which is usually built in the evening is for the next.

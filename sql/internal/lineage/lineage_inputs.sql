@@ -2,11 +2,7 @@
 -- What the tracer needs of one place. One row per current model, snapshot, seed, source and test that is traced.
 -- A node has the last SQL that any invocation compiled for it, with the parents that it had then.
 create macro _ledger.lineage_inputs(of_place_id) as table
-with history as (
-    select * from _ledger.invocations where place_id = of_place_id
-),
-
-here as (
+with here as (
     select * from _ledger.places where place_id = of_place_id
 ),
 
@@ -40,6 +36,13 @@ uncompiled as (
     select node_id from nodes where language is not null and code_id is null
 ),
 
+-- If the latest manifest compiled every node, only later results can add to it.
+history as materialized (
+    select sequence, manifest_file_id, results_file_id, sequence > (select manifest_sequence from here) as is_later
+    from _ledger.invocations
+    where place_id = of_place_id and (is_later or exists (from uncompiled))
+),
+
 page_sequences as (
     select manifest_pages.page_id, max(history.sequence) as sequence
     from history
@@ -59,13 +62,8 @@ compilations as (
     union all
     select node_id, results.definition_id, results.code_id, history.sequence, false
     from _ledger.results
-    semi join uncompiled using (node_id)
     inner join history on history.results_file_id = results.file_id
-    union all
-    select results.node_id, results.definition_id, results.code_id, history.sequence, false
-    from _ledger.results
-    inner join history on history.results_file_id = results.file_id
-    where history.sequence > (select manifest_sequence from here)
+    where history.is_later or node_id in (from uncompiled)
 ),
 
 last_compiled as (

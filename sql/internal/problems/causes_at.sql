@@ -117,20 +117,23 @@ exposure_bits as (
     from _ledger.number_bits('exposed')
 ),
 
+-- An outage makes millions of these rows, so each has a number for its cause and not the names.
 reached as (
-    select place_id, identity, bit_or(below) as below
+    select cause, bit_or(below) as below
     from (
-        select place_id, identity, unnest(coalesce(spoiled_ids, []) || coalesce(blocked_ids, [])) as node_id from causes
+        select place_id, hash(place_id, identity) as cause, unnest(coalesce(spoiled_ids, []) || coalesce(blocked_ids, [])) as node_id
+        from causes
     ) as affected
     inner join (
         from _ledger.sets_below('links', 'exposure_bits') union all select place_id, node_id, own from exposure_bits
     ) as audiences using (place_id, node_id)
-    group by place_id, identity
+    group by cause
 ),
 
 hits as (
     select place_id, identity, list_sort(list(unique_id)) as exposure_unique_ids
-    from reached
+    from (select distinct place_id, identity, hash(place_id, identity) as cause from causes)
+    inner join reached using (cause)
     inner join exposure_bits using (place_id)
     where bit_count(below & own) > 0
     group by place_id, identity

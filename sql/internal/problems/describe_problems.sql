@@ -13,7 +13,7 @@ with all_nodes as (
 marked as (
     select
         problems.*,
-        -- What _ledger.change_since compares.
+        -- What _ledger.change_since compares. It is costly in an outage, and is made only where it is read.
         json_object(
             'began_at', coalesce(problems.began_at, problems.since),
             'seen_at', greatest(problems.began_at, problems.since, places.latest_at),
@@ -24,30 +24,31 @@ marked as (
             'failures', problems.failures,
             'blocks', list_sort(list_where(coalesce(blocked_ids, []), list_select(are_built, coalesce(blocked_ids, [])))),
             'hits', coalesce(problems.exposure_unique_ids, [])
-        ) as mark
-    from query_table(found) as problems
-    inner join _ledger.places using (place_id)
-    cross join all_nodes
-),
-
--- An acceptance is holding, expired or worse. It is gone once its problem has ended.
-problems as (
-    select
-        marked.*,
-        case _ledger.change_since(marked.mark, accepted.mark, accepted.max_failures)
-            when 'other' then null
-            when 'worse' then 'worse'
-            else case when accepted.until < moment::date then 'expired' when accepted.reason is not null then 'holding' end
-        end as acceptance,
+        ) as own_mark,
+        case when accepted.mark is not null then _ledger.change_since(own_mark, accepted.mark, accepted.max_failures) end as change,
         accepted.reason,
         accepted.until,
         accepted.max_failures
-    from marked
+    from query_table(found) as problems
+    inner join _ledger.places using (place_id)
+    cross join all_nodes
     left join (
         select place_id, acceptances.* from _ledger.acceptances inner join _ledger.places using (project, environment, place)
         -- Renaming an environment can bring two together.
         qualify row_number() over (partition by place_id, identity order by mark desc, reason) = 1
     ) as accepted using (place_id, identity)
+),
+
+-- An acceptance is holding, expired or worse. It is gone once its problem has ended.
+problems as (
+    select
+        *,
+        case change
+            when 'other' then null
+            when 'worse' then 'worse'
+            else case when until < moment::date then 'expired' when reason is not null then 'holding' end
+        end as acceptance
+    from marked
 )
 
 select
@@ -105,7 +106,7 @@ select
     case when problems.acceptance is not null then problems.max_failures end as accepted_max_failures,
     problems.acceptance,
     problems.identity,
-    problems.mark,
+    problems.own_mark as mark,
     list_distinct(coalesce(problems.subject_ids, [problems.node_id])) as subject_ids,
     coalesce(problems.blocked_ids, []) as blocked_ids,
     problems.place_id,

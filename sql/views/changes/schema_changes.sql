@@ -4,9 +4,9 @@
 create view main.schema_changes as
 with changing as (
     select place_id, node_id
-    from _ledger.catalogued
+    from (select distinct place_id, node_id, hash(column_list_id, relation_type) from _ledger.catalogued)
     group by place_id, node_id
-    having min(column_list_id) <> max(column_list_id) or min(relation_type) <> max(relation_type)
+    having count(*) > 1
 ),
 
 steps as materialized (

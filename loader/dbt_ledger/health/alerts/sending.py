@@ -90,7 +90,7 @@ def _prepare(
     places = subject_places(ledger, subject.env, subject.project, subject.place, tell)
     names = place_names(places)
     with focused(ledger, places):
-        found = read_concerns(ledger, places, subject.max_age, is_shared=True)
+        found = read_concerns(ledger, places, subject.max_age, is_shared=True, with_marks=True)
     concerns = [concern._replace(summary=located(concern.summary, names[concern.place])) for concern in found]
     teams = Teams(ledger, places) if any(channel and channel.teams for channel in channels) else None
     details: dict[str, Sequence[Phrase]] = {}

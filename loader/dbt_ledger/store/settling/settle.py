@@ -16,7 +16,7 @@ from dbt_ledger.store.settling.stored import Stored, settle_requests
 from dbt_ledger.store.settling.timeline import InvocationRow, first_sequence_at
 
 # They bound the memory of a rebuild. A file costs as much as so many of its entries.
-_ENTRIES_PER_BATCH, _ENTRIES_PER_FILE = 60_000_000, 1000
+_ENTRIES_PER_BATCH, _ENTRIES_PER_FILE = 15_000_000, 1000
 
 
 def settle(ledger: Ledger, file_ids: Collection[int], *, reaches_back: bool = False) -> None:
