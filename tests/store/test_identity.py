@@ -1,5 +1,7 @@
 """Which invocation a file belongs to."""
 
+import pytest
+
 from dbt_ledger import load
 from support.history import invocation, write_folder
 from support.nodes import model
@@ -21,6 +23,22 @@ def test_a_forced_id_never_makes_one_run_overwrite_another(history):
         ("nightly~20260302T000001", "nightly", 20, "select 20"),
         ("nightly~20260303T000001", "nightly", 30, "select 30"),
     ]
+
+
+@pytest.mark.parametrize("invocation_id", ["forced", None])
+def test_tasks_that_start_in_one_second_stay_apart(history, invocation_id):
+    history.nodes = [ORDERS, other := model("other")]
+    for on, results in {
+        "01:00": [(ORDERS, "success"), (other, "success")],
+        "02:00:00.1": [(other, "success")],
+        "02:00:00.6": [(ORDERS, "error")],
+        "03:00": [(other, "success")],
+    }.items():
+        history.add(f"2026-03-01 {on}", results=results, label="prod", invocation_id=invocation_id)
+        [(count, distinct)] = history.rows("select count(*), count(distinct invocation_id) from invocations")
+
+    assert count == distinct == (4 if invocation_id else 8)
+    assert history.rows("select name from problems where kind = 'failed'") == [("orders",)]
 
 
 def test_files_without_an_id_are_separate_invocations(history):

@@ -10,7 +10,7 @@ from dbt_ledger.store.settling import settle
 from dbt_ledger.store.settling.stored import Stored
 from support.answers import all_answers, differences_from_a_rebuild
 from support.command import dbt_ledger
-from support.history import rows
+from support.history import invocation, rows, write_folder
 from support.messy_histories import settle_step_by_step
 from support.nodes import model, source
 from support.verdict import check, every, green
@@ -34,7 +34,7 @@ def test_a_long_history_is_rebuilt_in_batches_with_the_same_result(tmp_path, db,
 
 def test_an_upgrade_of_a_long_history_gives_the_same_answers(history, monkeypatch):
     for on in every("2026-01-01 02:00", 6, days=1):
-        history.add(on, nodes=[A, B], results=green(A, B), label="prod")
+        history.add(on, nodes=[A, B] if on > "2026-01-05" else None, results=green(A, B), label="prod")
     views = ["job_runs", "model_costs", "node_status"]
     answers = all_answers(db := history.db, views)
     with open_for_writing(db) as ledger:
@@ -59,6 +59,16 @@ def test_another_project_in_the_same_millisecond_is_read_only_if_it_must_make_ro
 
     assert files_read_by_a_load(history, folder).issuperset(others) == is_read
     assert differences_from_a_rebuild(history.db) == {}
+
+
+def test_a_label_leaves_another_projects_leftover_alone(tmp_path, db):
+    shared = model("a", package="common")
+    write_folder(tmp_path / "target", invocation("2026-01-02", project="zoo", nodes=[shared]))
+    (tmp_path / "target/manifest.json").rename(tmp_path / "target/zoo.json")
+    write_folder(tmp_path / "target", invocation("2026-01-04", project="bank", nodes=[shared]))
+    load(tmp_path / "target", db=db, env="prod", lineage=False)
+
+    assert rows(db, "select project from invocations where environment = 'prod'") == [("bank",)]
 
 
 def files_read_by_a_load(history, folder, **options):

@@ -70,7 +70,7 @@ def upgrade(ledger: Ledger) -> None:
     if version == 1 and (count := mask_stored(ledger, ())) and ledger.value("select current_database()") != "memory":
         logging.getLogger("dbt_ledger").warning(f"Masked a credential in {counted(count, 'stored value')}.")
     if stale := stale_subjects(kept):
-        settle_everything(ledger, stale)
+        settle_everything(ledger, stale | {"links"})  # It has no table, but a result may now borrow another manifest.
     for script in _due(sql_files.scripts("migrations_settled"), version):
         ledger.execute(script)
 

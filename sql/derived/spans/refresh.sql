@@ -46,7 +46,7 @@ sums as (
         -- No id of a file is ever used again, so these sums change whenever the files do.
         md5(concat_ws(
             ' ', sum(manifest_file_id), sum(results_file_id), sum(catalog_file_id),
-            sum(sequence) filter (coalesce(manifest_file_id, results_file_id, catalog_file_id) is not null)
+            sum(epoch_us(started_at)) filter (coalesce(manifest_file_id, results_file_id, catalog_file_id) is not null)
         ))::uuid as evidence
     from history
     inner join windows using (environment_id)

@@ -52,7 +52,7 @@ runs as (
 reports as materialized (
     select place_id, sequence, node_id, ended_at, outcome in ('success', 'warning', 'reused') as is_refresh
     from _ledger.outcomes
-    where is_execution and node_id in (select node_id from tables) and started_at::date > moment::date - day_count - 70
+    where is_execution and node_id in (select node_id from tables) and sequence >= (select min(sequence) from runs)
 ),
 
 tries as materialized (

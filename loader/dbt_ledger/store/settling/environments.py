@@ -35,7 +35,9 @@ def _by_label(invocations: list[Invocation], labels: Iterable[Label], placements
     # The last correction wins, else the first label.
     for label in sorted(labels, key=lambda label: -label.label_id if label.is_correction else label.label_id):
         invocation, newest = owner.get(label.file_id), owner.get(label.newest_file_id)
-        if invocation and newest and (invocation is newest or placements.are_same(invocation, newest)):
+        if not (invocation and newest and invocation.project == newest.project):
+            continue
+        if invocation is newest or placements.are_same(invocation, newest):
             _name(invocation, label.environment, "label")
             invocation.is_corrected |= label.is_correction
 

@@ -52,8 +52,8 @@ class StoredFile(NamedTuple):
 
     @property
     def kin(self) -> int:
-        """Return a number that it shares with all the files that it may be paired with."""
-        return stable_number(self.dbt_invocation_id or self.generated_at)
+        """Return a number that it shares with all the files that it may be paired with, or must be told from."""
+        return stable_number(self.dbt_invocation_id or self.generated_at.replace(microsecond=0))
 
 
 class Label(NamedTuple):

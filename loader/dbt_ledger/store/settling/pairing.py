@@ -1,6 +1,6 @@
 """Put files together into invocations. A file belongs to its own invocation id, never to its folder."""
 
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator
 from datetime import timedelta
 
@@ -25,9 +25,13 @@ def _invocations(dbt_id: str | None, files: Group) -> Iterator[Invocation]:
     groups = _with_rewrites(files)
     if dbt_id:
         groups = [files] if len({group[0].kind for group in groups}) == len(groups) else _join_nearest(groups)
+    uses = Counter[str]()
     for position, group in enumerate(groups):
         first = group[0]
         derived_id = f"{dbt_id or 'no-id'}~{first.generated_at:%Y%m%dT%H%M%S}-{first.signature[:8]}"
+        if position or not dbt_id:  # Tasks that run side by side may agree in both.
+            uses[derived_id] += 1
+            derived_id += f"-{uses[derived_id]}" if uses[derived_id] > 1 else ""
         group.sort(key=_by_precedence)
         # Our record of a command spans all that it ran, so dbt's clocks come first.
         clocked = [file for file in group if file.kind not in ("command", "log")]

@@ -42,7 +42,7 @@ def settle_everything(ledger: Ledger, subjects: Collection[str] | None = None) -
         return
     for file_ids in batches:
         stored = Stored(ledger)
-        _refresh(stored, settle_invocations(stored, file_ids, reaches_back=False))
+        _refresh(stored, settle_invocations(stored, file_ids, reaches_back=False), subjects)
 
 
 def history_in_batches(ledger: Ledger) -> list[list[int]]:
