@@ -6,7 +6,7 @@ import pytest
 
 from dbt_ledger import load, record
 from dbt_ledger.store.connection import open_for_reading, open_for_writing
-from dbt_ledger.store.settling import settle
+from dbt_ledger.store.settling import batches, settle
 from dbt_ledger.store.settling.stored import Stored
 from support.answers import all_answers, differences_from_a_rebuild
 from support.command import dbt_ledger
@@ -25,10 +25,21 @@ def test_every_change_leaves_what_a_rebuild_gives(seed, tmp_path, db):
 
 def test_a_long_history_is_rebuilt_in_batches_with_the_same_result(tmp_path, db, monkeypatch):
     settle_step_by_step(7, tmp_path, db, steps=12)
-    monkeypatch.setattr(settle, "_ENTRIES_PER_BATCH", 3 * settle._ENTRIES_PER_FILE)
+    monkeypatch.setattr(batches, "_ENTRIES_PER_BATCH", 3 * batches._ENTRIES_PER_FILE)
     with open_for_reading(db) as ledger:
-        assert len(settle.history_in_batches(ledger)) > 3
+        assert len(batches.in_batches(ledger)) > 3
 
+    assert differences_from_a_rebuild(db) == {}
+
+
+def test_a_backfill_is_settled_in_batches_with_the_same_result(history, monkeypatch):
+    for number, on in enumerate(every("2026-01-01 02:00", 20, days=1)):
+        history.add(on, nodes=[A, B] if number % 7 == 5 else None, results=[(A, "error"), (B, "skipped")], label="prod")
+    with monkeypatch.context() as patch, mock.patch.object(settle, "_refresh", wraps=settle._refresh) as refresh:
+        patch.setattr(batches, "_ENTRIES_PER_BATCH", 5 * batches._ENTRIES_PER_FILE)
+        db = history.db
+
+    assert refresh.call_count > 3
     assert differences_from_a_rebuild(db) == {}
 
 
@@ -40,7 +51,7 @@ def test_an_upgrade_of_a_long_history_gives_the_same_answers(history, monkeypatc
     with open_for_writing(db) as ledger:
         ledger.execute("update _ledger.installed set stamp = 'old' where name = '_ledger.cost_sums'")
         ledger.execute("update _ledger.ledger set views_stamp = 'old'")
-    monkeypatch.setattr(settle, "_ENTRIES_PER_BATCH", 3 * settle._ENTRIES_PER_FILE)
+    monkeypatch.setattr(batches, "_ENTRIES_PER_BATCH", 3 * batches._ENTRIES_PER_FILE)
 
     assert all_answers(db, views) == answers
     assert differences_from_a_rebuild(db) == {}

@@ -11,7 +11,8 @@ from dbt_ledger.common.sql_text import quoted_name, quoted_text
 from dbt_ledger.common.words import counted
 from dbt_ledger.store import sql_files
 from dbt_ledger.store.ledger import Ledger, connect
-from dbt_ledger.store.settling.settle import history_in_batches, settle_everything
+from dbt_ledger.store.settling.batches import in_batches
+from dbt_ledger.store.settling.settle import settle_everything
 from dbt_ledger.store.stored_secrets import mask_stored
 from dbt_ledger.store.users_objects import drop_ours, move_aside
 
@@ -91,7 +92,7 @@ def current_tables(ledger: Ledger) -> set[str]:
     installed = ledger.rows("select name, stamp from _ledger.installed where stamp is not null")
     current = {name for name, stamp in installed if stamp == stamps.get(name)}
     # A long history fits in memory only if it is settled as it was loaded, from the start.
-    return set() if current != stamps.keys() and len(history_in_batches(ledger)) > 1 else current
+    return set() if current != stamps.keys() and len(in_batches(ledger)) > 1 else current
 
 
 def rebuild_derived(ledger: Ledger) -> None:

@@ -6,6 +6,7 @@ from datetime import datetime, time
 from dbt_ledger.common.sql_text import json_array, unnested
 from dbt_ledger.store import sql_files
 from dbt_ledger.store.ledger import Ledger
+from dbt_ledger.store.settling.batches import in_batches
 from dbt_ledger.store.settling.commands import settle_commands
 from dbt_ledger.store.settling.declarations import settle_declarations
 from dbt_ledger.store.settling.invocations import Revision, settle_invocations
@@ -15,18 +16,17 @@ from dbt_ledger.store.settling.rhythms import settle_rhythms
 from dbt_ledger.store.settling.stored import Stored, settle_requests
 from dbt_ledger.store.settling.timeline import InvocationRow, first_sequence_at
 
-# They bound the memory of a rebuild. A file costs as much as so many of its entries.
-_ENTRIES_PER_BATCH, _ENTRIES_PER_FILE = 15_000_000, 1000
-
 
 def settle(ledger: Ledger, file_ids: Collection[int], *, reaches_back: bool = False) -> None:
     """Call it in the transaction that added these files, or found or labelled them again.
 
     `reaches_back` is for a removal or a correction, which may affect all the past of their projects.
     """
-    stored = _begin(ledger)
-    _refresh(stored, revision := settle_invocations(stored, file_ids, reaches_back=reaches_back))
-    follow_renames(ledger, revision)
+    _begin(ledger)
+    for batch in [file_ids] if reaches_back else in_batches(ledger, file_ids):
+        stored = Stored(ledger)
+        _refresh(stored, revision := settle_invocations(stored, batch, reaches_back=reaches_back))
+        follow_renames(ledger, revision)
 
 
 def settle_everything(ledger: Ledger, subjects: Collection[str] | None = None) -> None:
@@ -34,8 +34,9 @@ def settle_everything(ledger: Ledger, subjects: Collection[str] | None = None) -
 
     If the history takes several batches, all the tables must be empty.
     """
-    stored, batches = _begin(ledger), history_in_batches(ledger)
-    if len(batches) == 1:
+    _begin(ledger)
+    if len(batches := in_batches(ledger)) == 1:
+        stored = Stored(ledger)
         former = settle_invocations(stored, batches[0], reaches_back=True).former
         _refresh(stored, revision := Revision(former, stored.rows("true")), subjects)
         follow_renames(ledger, revision)
@@ -45,29 +46,9 @@ def settle_everything(ledger: Ledger, subjects: Collection[str] | None = None) -
         _refresh(stored, settle_invocations(stored, file_ids, reaches_back=False), subjects)
 
 
-def history_in_batches(ledger: Ledger) -> list[list[int]]:
-    """Split the stored files as they might have been loaded: project after project, and oldest first."""
-    rows = ledger.rows(f"""
-        with kindred as (
-            select
-                list(file_id) as file_ids, sum(entry_count + {_ENTRIES_PER_FILE}) as weight,
-                min(started_at) as started_at, coalesce(min(project_name), min(packages[1])) as project
-            from _ledger.files
-            where not is_forgotten
-            group by coalesce(dbt_invocation_id, generated_at::varchar)
-        )
-
-        select flatten(list(file_ids))
-        from (select *, sum(weight) over (order by project, started_at) // {_ENTRIES_PER_BATCH} as batch from kindred)
-        group by batch order by batch
-    """)
-    return [file_ids for (file_ids,) in rows]
-
-
-def _begin(ledger: Ledger) -> Stored:
+def _begin(ledger: Ledger) -> None:
     settle_declarations(ledger)
     settle_requests(ledger)
-    return Stored(ledger)
 
 
 def _refresh(stored: Stored, revision: Revision, subjects: Collection[str] | None = None) -> None:
