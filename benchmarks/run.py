@@ -232,7 +232,7 @@ def print_table(lines: Iterable[Line]) -> None:
 def main() -> None:
     parts = {part.__name__: part for part in (nightly, small, shapes, history, large, year, orchestrated, real)}
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("work", type=Path, help="a folder for inputs, which are kept: about 25 GB")
+    parser.add_argument("work", type=Path, help="a folder for inputs, which are kept: about 30 GB")
     parser.add_argument("--only", nargs="+", choices=parts, default=list(parts))
     parser.add_argument("--rounds", type=int, default=5)
     args = parser.parse_args()
