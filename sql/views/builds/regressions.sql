@@ -27,7 +27,7 @@ select
     place
 from main.regressions_with();
 
-comment on view main.regressions is 'Which models got slower, and did an edit do it? One row per current model whose time has doubled and grown by 3 seconds, by a step or a creep, for 3 builds or more. After 30 days that is its norm.';
+comment on view main.regressions is 'Which models got slower, and did an edit do it? One row per current model whose time has doubled and grown by 3 seconds, by a step or a creep, for 3 builds or more. After 30 days that is its norm. For smaller slowdowns, use regressions_with(min_factor := 1.3, min_seconds := 0).';
 comment on column main.regressions.before_seconds is 'The median of up to 10 builds before the step or, for a creep, at an earlier time.';
 comment on column main.regressions.after_seconds is 'The median of the builds since.';
 comment on column main.regressions.factor is 'after_seconds over before_seconds.';

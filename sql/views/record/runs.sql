@@ -58,7 +58,7 @@ left join (
     on owners.place_id = outcomes.place_id and owners.node_id = outcomes.node_id
 left join _ledger.compiled_code using (code_id);
 
-comment on view main.runs is 'What did dbt report of each node? One row per invocation and node with a result. It has the results of compiles and of docs generate too, so filter by outcome. For builds alone use model_builds, and for tests test_results.';
+comment on view main.runs is 'What did dbt report of each node? One row per invocation and node with a result. It has compiles and docs generate too, so filter by outcome. Sources are not here but in freshness. For builds use model_builds, for tests test_results, and to count failures incidents.';
 comment on column main.runs.invocation_started_at is 'When the invocation started (UTC). It dates results that have no times of their own.';
 comment on column main.runs.started_at is 'When dbt began on this node (UTC); null for a skip. In most other views this name is the start of the invocation, which is invocation_started_at here.';
 comment on column main.runs.completed_at is 'When dbt finished with this node (UTC); null for a skip.';
