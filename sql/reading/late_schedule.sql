@@ -1,12 +1,17 @@
--- Question: by which schedule is a job late, and has it stopped altogether?
+-- Question: by which schedule is a job late, where did it keep that schedule, and has it stopped altogether?
 with overdue as (
-    select job, min(gap_seconds) as gap_seconds, min(due_at) as due_at
+    select job, min(gap_seconds) as gap_seconds, min(due_at) as due_at, max(last_sequence) as last_sequence
     from _ledger.due_work
     where $wanted and identity = $identity and late_at < $now
     group by job
 )
 
 select
+    -- A place that has taken over from that one may yet turn out to be a trial.
+    project,
+    environment,
+    place,
+    place_id,
     job,
     gap_seconds,
     not exists (
@@ -14,4 +19,6 @@ select
         where $wanted and began_at between overdue.due_at and $now
             and (commands.job = overdue.job or (overdue.job = $freshness and check_file_id is not null))
     ) as is_whole_job
-from overdue;
+from overdue
+inner join (select sequence as last_sequence, project, environment, place, place_id from _ledger.invocations)
+    using (last_sequence);

@@ -13,11 +13,18 @@ sources as (
     select place_id, heir_id from _ledger.places where heir_id in (select place_id from changes)
 ),
 
+after_edits as (
+    select sequence
+    from (from _ledger.manifest_steps where $wanted)
+    semi join _ledger.manifest_edits using (old_file_id, new_file_id)
+),
+
 here as materialized (
     select
         sources.place_id, sequence, began_at, ended_at, job, job_run_id, request, invocation_id, given_job,
         teaches_rhythm, is_whole, executes, run_file_id, run_size, check_file_id, check_size, follows_sources,
         dropped_node_ids, command, ending <> 'complete' as has_stopped,
+        sequence in (from after_edits) as follows_an_edit,
         max(case when role in ('first', 'step') then ended_at end) over (partition by job_run_sequence)
             as job_ended_at
     from (from _ledger.commands where $wanted) as commands
@@ -30,14 +37,14 @@ runs as (
         job_run_id, request, invocation_id, run_file_id as file_id, given_job, run_size as size, teaches_rhythm,
         is_whole, false as is_check,
         has_stopped or run_file_id in (select file_id from _ledger.run_summaries where failed_nodes > 0) as has_failed,
-        follows_sources, dropped_node_ids
+        follows_sources, dropped_node_ids, follows_an_edit
     from here
     where executes
     union all
     select
         place_id, sequence, began_at, ended_at, ended_at - began_at, $freshness, invocation_id, $freshness,
         invocation_id, check_file_id, given_job, check_size, check_file_id is not null, false, true, has_stopped, false,
-        null
+        null, false
     from here
     where check_file_id is not null or (command = 'freshness' and has_stopped)
 ),
@@ -74,7 +81,7 @@ select
         or window_end.number - position.number <= $learnt_runs
         or window_end.began_at - began_at <= $learnt_span as is_recent,
     sequence, began_at, ended_at, duration, job, job_run_id, request, invocation_id, file_id, given_job, size,
-    teaches_rhythm, is_whole, is_check, coalesce(has_failed, false), follows_sources, dropped_node_ids
+    teaches_rhythm, is_whole, is_check, coalesce(has_failed, false), follows_sources, dropped_node_ids, follows_an_edit
 from placed
 left join (
     select place_id, pruned_before from _ledger.pruned_until inner join _ledger.place_spans using (project, environment)

@@ -288,3 +288,20 @@ def test_a_job_owes_a_table_that_was_renamed_since_it_last_ran(history):
         history.add(night, results=green(USERS), args={"select": ["users"]})
 
     assert problems(history, "2026-03-17 09:00") == [("late", "dbt build --select tag:weekly")]
+
+
+def test_a_schedule_that_is_ended_while_a_trial_looks_like_a_move_stays_ended(history, clock):
+    history.nodes = [ORDERS, USERS, model("stores")]
+    nightly = green(ORDERS, history.nodes[-1])
+    add_nights(history, every("2026-03-02 02:00", 18, days=1), results=nightly, schema="analytics")
+    add_nights(history, every("2026-03-02 05:00", 16, days=1), results=green(USERS), schema="analytics")
+    add_nights(history, ["2026-03-20 02:10"], results=nightly, schema="trial")
+    clock("2026-03-20 09:00")
+    assert problems(history, "2026-03-20 09:00", "place, kind") == [("wh.trial", "late")]
+
+    say(history, "accept", "dbt build --select users", "--reason", "Retired")
+    assert problems(history, "2026-03-20 09:00") == []
+    assert "dbt build --select users ended at 2026-03-20 09:00" in say(history, "accept", "--list")
+
+    add_nights(history, ["2026-03-21 02:00"], results=nightly, schema="analytics")
+    assert problems(history, "2026-03-21 09:00") == []

@@ -5,7 +5,7 @@ import pytest
 from dbt_ledger import load
 from support.history import invocation, write_folder
 from support.nodes import generic_test, model
-from support.verdict import green, problems
+from support.verdict import every, green, problems
 
 pytestmark = pytest.mark.slow
 
@@ -92,9 +92,11 @@ def test_commands_that_share_a_run_id_are_one_job_run_however_far_apart(history,
     ]
 
 
-def test_a_retry_that_died_owes_only_what_the_first_try_left_undone(history):
+@pytest.mark.parametrize("retry_count", [1, 2, 3])
+def test_a_retry_that_died_owes_only_what_the_first_try_left_undone(history, retry_count):
     history.add("2026-03-02 02:00", results=green(USERS), args={"select": []}, label="prod")
-    history.add_death("2026-03-02 02:05", "dbt retry", label="prod")
+    for moment in every("2026-03-02 02:05", retry_count, minutes=5):
+        history.add_death(moment, "dbt retry", label="prod")
     history.add("2026-03-02 09:00", results=green(ORDERS), label="prod")
     assert problems(history, NOW, "kind, blocked_unique_ids") == [("died", [UNIQUE["unique_id"]])]
 

@@ -124,8 +124,9 @@ def test_a_new_tenant_that_dies_at_its_hour_is_not_mended_by_an_older_one(histor
     assert problems(history, "2026-03-11 09:00", "place, kind") == [("wh.zenith", "died")]
 
 
-def test_a_schema_that_moves_just_after_the_clocks_went_forward_is_not_late(history):
-    for night in [*every("2026-03-16 02:00", 13, days=1), "2026-03-29 01:00"]:
+@pytest.mark.parametrize("last_night", ["2026-03-29 01:00", "2026-03-29 02:00"])
+def test_a_schema_that_moves_as_the_clocks_go_forward_is_not_late(history, last_night):
+    for night in [*every("2026-03-16 02:00", 13, days=1), last_night]:
         add(history, night, "old")
     add(history, "2026-03-30 01:00", "new")
 

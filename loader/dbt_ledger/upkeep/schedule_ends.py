@@ -25,30 +25,32 @@ class EndedSchedule(NamedTuple):
 
 def end_schedules(ledger: Ledger, concerns: Sequence[Concern], reason: str) -> list[Concern]:
     """End the schedule of each of these that is a late job, and return those."""
-    ended = []
+    ended, place_ids = [], set()
     for concern in concerns:
         if concern.place is None or concern.traits.name != "late":
             continue
         sql = sql_files.narrowed("reading/late_schedule", among("place_id", [concern.place.place_id]))
-        for found in ledger.records(
-            sql, {"identity": concern.identity, "now": now(), "freshness": as_typed("freshness")}
-        ):
-            names = {column: concern.facts[column] for column in ("project", "environment", "place", "problem_id")}
-            row = names | found | {"name": concern.facts["job"], "ended_at": now(), "reason": reason}
-            ledger.insert("schedule_ends", [row])
+        parameters = {"identity": concern.identity, "now": now(), "freshness": as_typed("freshness")}
+        for found in ledger.records(sql, parameters):
+            place_ids.add(found.pop("place_id"))
+            names = {"name": concern.facts["job"], "problem_id": concern.facts["problem_id"]}
+            ledger.insert("schedule_ends", [found | names | {"ended_at": now(), "reason": reason}])
             ended.append(concern)
-    settle_schedules(ledger, {concern.place.place_id for concern in ended if concern.place})
+    settle_schedules(ledger, place_ids)
     return ended
 
 
 def ended_schedules(ledger: Ledger, places: Sequence[Place]) -> list[EndedSchedule]:
-    """Return those of these places, oldest first."""
-    by_names = {place[:3]: place for place in places}
-    rows = ledger.rows("""
-        select project, environment, place, job, name, problem_id, ended_at, reason
-        from _ledger.schedule_ends order by ended_at, job
+    """Return those of these places and of the places that they took over from, oldest first."""
+    place_ids = [place.place_id for place in places]
+    rows = ledger.rows(f"""
+        select project, environment, place, place_id, job, name, problem_id, ended_at, reason
+        from _ledger.schedule_ends
+        inner join _ledger.places using (project, environment, place)
+        where {among("place_id", place_ids)} or {among("heir_id", place_ids)}
+        order by ended_at, job
     """)
-    return [EndedSchedule(by_names[row[:3]], *row[3:]) for row in rows if row[:3] in by_names]
+    return [EndedSchedule(Place(*row[:4]), *row[4:]) for row in rows]
 
 
 def withdraw_ends(ledger: Ledger, ends: Sequence[EndedSchedule]) -> None:

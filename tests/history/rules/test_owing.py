@@ -191,3 +191,34 @@ def test_a_reworded_command_takes_over_although_it_dies_on_some_nights():
     own = [run for run in runs.runs if run.started_at not in (day(18), day(20))]
 
     assert "dbt build" not in due(runs, own)
+
+
+@pytest.mark.parametrize(("follows_an_edit", "owed"), [(False, [5]), (True, [])])
+def test_three_runs_about_a_day_apart_are_a_rhythm_unless_each_followed_an_edit(follows_an_edit, owed):
+    hours = {2: 9, 3: 9.5, 4: 6}
+    runs = place(*(nightly(night, night, hour, follows_an_edit=follows_an_edit) for night, hour in hours.items()))
+
+    assert [due_at.day for due_at in due(runs).values()] == owed
+
+
+@pytest.mark.parametrize(("last_night", "owed"), [(3, {}), (4, {"dbt run": day(4, 2.25)})])
+def test_a_step_that_has_run_twice_is_due_once_its_job_has_gone_on_without_it(last_night, owed):
+    builds = nightly(2, last_night, request="dbt run")
+    steps = zip(nightly(2, 3, 2.25, "dbt test"), builds, strict=False)
+    tests = [step._replace(job=build.job, job_run_id=build.job_run_id) for step, build in steps]
+
+    assert due(place(builds, tests), own=tests) == owed
+
+
+def test_a_backfill_beside_a_weekly_job_of_two_runs_is_not_due_before_the_third():
+    weeks, backfill = [*nightly(2, 2), *nightly(9, 9)], frequent(10, 11, "backfill")
+
+    assert due(place(weeks, backfill)) == {"backfill": day(16)}
+    assert due(place(weeks, backfill, nightly(16, 16))) == {"dbt build": day(23)}
+    assert spells(place(weeks, backfill, nightly(16, 16))) == []
+
+
+def test_the_end_of_another_jobs_schedule_does_not_make_a_reworded_command_forget_its_weekends():
+    ends = [ScheduleEnd("other", day(18, 9), DAY, is_whole_job=True)]
+
+    assert due(place(nightly(2, 16), nightly(17, 20, request="reworded"), ends=ends)) == {"reworded": day(21)}

@@ -308,3 +308,36 @@ def test_runs_by_hand_on_the_morning_after_a_miss_lengthen_no_grace():
     starts = [night + 9 * HOUR * (night.day in (12, 17, 23)) for night in NIGHTS[:26]]
 
     assert late_at(starts) == NIGHTS[26] + 2 * HOUR
+
+
+def test_one_run_by_hand_in_the_evening_teaches_an_office_job_no_slot():
+    days = [datetime(2026, 3, day, hour) for day in (13, 20, 23) for hour in (9, 13, 17)]
+
+    assert late_at(sorted([*days, datetime(2026, 3, 19, 20)])) == datetime(2026, 3, 24, 11)
+
+
+def test_one_run_by_hand_at_a_usual_hour_teaches_an_office_job_no_saturday():
+    weekdays = [start for start in SCHEDULES["office hours"] if start < datetime(2026, 3, 21)]
+
+    assert late_at(sorted([*weekdays, datetime(2026, 3, 14, 12)])) == datetime(2026, 3, 23, 10)
+
+
+def test_a_nightly_run_of_an_office_job_is_expected_although_it_comes_alone():
+    starts = sorted([*SCHEDULES["office hours"][:143], *NIGHTS[:17]])
+
+    assert late_at(starts) == NIGHTS[17] + 2 * HOUR
+
+
+@pytest.mark.parametrize("before", ["office hours", "weekdays"])
+def test_a_job_that_worked_through_its_last_weekend_is_due_at_the_next(before):
+    starts = [*(start for start in SCHEDULES[before] if start < NIGHTS[24]), *(n + 21 * HOUR for n in NIGHTS[24:33])]
+
+    assert late_at(starts).date() == date(2026, 4, 5)
+
+
+@pytest.mark.parametrize("shift", [-1, 1])
+def test_a_pause_holds_at_the_new_hour_of_a_job_whose_clocks_have_just_changed(shift):
+    starts = [*NIGHTS[:14], NIGHTS[14] + shift * HOUR]
+    pause = Pause(NIGHTS[15] + shift * HOUR, NIGHTS[17] + shift * HOUR + HOUR / 2)
+
+    assert late_at(starts, [pause]).date() == NIGHTS[18].date()

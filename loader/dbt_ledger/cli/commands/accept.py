@@ -78,10 +78,10 @@ def accept(
 
 
 def _list(ledger: Ledger, places: list[Place]) -> None:
-    names = place_names(places)
     concerns = acceptance.accepted(ledger, places)
-    print_entries(entries([c._replace(summary=located(c.summary, names[c.place])) for c in concerns], show_all=True))
     ends = ended_schedules(ledger, places)
+    names = _names_with_former_places(places, ends)
+    print_entries(entries([c._replace(summary=located(c.summary, names[c.place])) for c in concerns], show_all=True))
     for end in ends:
         say(plain(["ENDED     ", *located(_describe(end), names[end.place]), ": ", Quoted(end.reason)]))
     if not (concerns or ends):
@@ -102,12 +102,16 @@ def _accept(ledger: Ledger, places: list[Place], name: str, kinds: Sequence[str]
 
 
 def _withdraw(ledger: Ledger, places: list[Place], name: str, kinds: Sequence[str]) -> None:
-    names = place_names(places)
     concerns, ends = ledger.write(lambda: acceptance.withdraw(ledger, places, name, kinds))
+    names = _names_with_former_places(places, ends)
     for concern in concerns:
         say(plain(["No longer accepted: ", *located(concern.summary, names[concern.place])]))
     for end in ends:
         say(plain(["No longer accepted: that ", *located(_describe(end), names[end.place])]))
+
+
+def _names_with_former_places(places: list[Place], ends: list[EndedSchedule]) -> dict[Place | None, Phrase]:
+    return place_names(list({*places, *(end.place for end in ends)}))
 
 
 def _describe(end: EndedSchedule) -> Phrase:

@@ -38,7 +38,9 @@ class JobRuns:
         tried = self._results_of(retry).tried
         earlier = [one for one in reversed(self._recent) if one.invocation.is_execution and self._is_recent(one)]
         if not tried:  # It found nothing to do, or died.
-            return earlier[0] if earlier and retry.is_retry else None
+            # A retry that died left the results of the first try in place.
+            tries = (one for one in earlier if one.role != "retry" or one.invocation.results)
+            return next(tries, None) if retry.is_retry else None
 
         mostly_matching = None
         for command in earlier:

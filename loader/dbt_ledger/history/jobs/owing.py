@@ -135,7 +135,8 @@ class _Owing:
             if event.ended_at <= quiet_until or self._is_surely_in_time(routine, event):
                 continue
             debt = self.debt(routine)
-            self._quiet_until[routine] = debt.due.late_at if debt else datetime.max
+            if len(self._runs[routine]) >= FEWEST_RUNS:
+                self._quiet_until[routine] = debt.due.late_at if debt else datetime.max
             if debt and debt.due.late_at < event.ended_at:
                 overdue[routine] = debt
         return overdue
@@ -143,7 +144,7 @@ class _Owing:
     def _is_surely_in_time(self, routine: Routine, event: PastRun | ScheduleEnd) -> bool:
         """Only an optimisation: a short run after the same gap as the last three is not late."""
         runs = self._runs[routine]
-        if len(runs) < FEWEST_RUNS or event.ended_at - runs[-1].started_at <= LEAST_GRACE:
+        if len(runs) < 2 or event.ended_at - runs[-1].started_at <= LEAST_GRACE:
             return True
         if not isinstance(event, PastRun) or len(runs) < 4 or event.ended_at - event.started_at > LEAST_GRACE / 2:
             return False
@@ -151,7 +152,7 @@ class _Owing:
         return max(gaps) - min(gaps) <= SAME_RUN
 
     def debt(self, routine: Routine) -> Debt | None:
-        learnt = self._rhythm_of(routine)
+        learnt = self._rhythm_of(routine) or self._as_a_step(routine)
         if learnt is None or self._was_a_backfill(routine, learnt):
             return None
         rhythm = learnt.rhythm
@@ -173,7 +174,26 @@ class _Owing:
             theirs = self._rhythm_of(other.routine) if other.teaches_rhythm else None
             if theirs is None or other.started_at <= own_due.late_at:
                 last = max(last, other)
-        return Debt(learnt, last, rhythm.next_after(last.started_at), left_by)
+        due = max([rhythm.next_after(last.started_at), *self._third_runs_of_older(learnt)])
+        return Debt(learnt, last, due, left_by)
+
+    def _as_a_step(self, routine: Routine) -> Learnt | None:
+        """Two runs are enough for a step of a scheduled job that has gone on without it, if nothing else builds these."""
+        runs = self._runs[routine]
+        guessed = self._place.guess(teaching(runs)) if len(self.routines) == 1 else None
+        if guessed is None or runs[0].job != runs[-1].job:
+            return None
+        has_ended = any(end.job == runs[-1].job and end.ended_at > runs[-1].started_at for end in self._ends)
+        return guessed if not has_ended and self._place.has_gone_on(runs[-1], self._now) else None
+
+    def _third_runs_of_older(self, learnt: Learnt) -> Iterator[Due]:
+        """A young routine may be a backfill beside one that has run twice. The third run of that one will tell."""
+        if not self._is_young(learnt):
+            return
+        for routine, runs in self._runs.items():
+            guessed = self._place.guess(runs) if routine != _RARE_COMMANDS else None
+            if guessed and runs[0].sequence < learnt.runs[0].sequence:
+                yield guessed.rhythm.next_after(runs[-1].started_at)
 
     def _has_replaced(self, other: PastRun, rhythm: Rhythm, last: PastRun) -> bool:
         """Tell whether a run's routine runs as often, or did when it began after the last run of a rhythm."""
@@ -215,16 +235,18 @@ class _Owing:
         """Tell whether a run's routine has a rhythm, counting its runs of other nodes."""
         return self._place.learn(self._place.of_routine(run.routine, self._now)) is not None
 
-    def _was_a_backfill(self, routine: Routine, learnt: Learnt) -> bool:
-        first_at, last_at = learnt.runs[0].started_at, learnt.runs[-1].started_at
+    def _is_young(self, learnt: Learnt) -> bool:
+        """Tell whether a routine has never recurred for a week."""
         # What already ran when the ledger began may be of any age.
-        if first_at - self._place.first_run_at <= DAY:
+        if learnt.runs[0].started_at - self._place.first_run_at <= DAY:
             return False
-        stretches = _stretches(learnt)
-        if any(stretch[-1].started_at - stretch[0].started_at >= WEEK for stretch in stretches):
+        return all(stretch[-1].started_at - stretch[0].started_at < WEEK for stretch in _stretches(learnt))
+
+    def _was_a_backfill(self, routine: Routine, learnt: Learnt) -> bool:
+        if not self._is_young(learnt):
             return False
-        first = stretches[-1][0]
-        first_at = first.started_at
+        first = _stretches(learnt)[-1][0]
+        first_at, last_at = first.started_at, learnt.runs[-1].started_at
         going_on, stopped = [], []
         for other in self.routines:
             their_runs = self._runs[other]
@@ -290,10 +312,11 @@ class _Owing:
         is_same_routine = bool(earlier)
         if not earlier:
             earlier = self._before_rewording(young)
+        jobs = {run.job for run in (*earlier, first)}
         for end in self._ends:
-            if earlier and end.job in (first.job, earlier[-1].job):
+            if end.job in jobs:
                 earlier = [run for run in earlier if run.started_at > end.ended_at]
-        if not earlier or any(earlier[-1].started_at <= end.ended_at for end in self._ends):
+        if not earlier:
             return young
         longer = self._place.learn(teaching([*earlier, *young.runs]))
         if longer is None or not _is_as_often(young.rhythm.gap, longer.rhythm.gap):

@@ -42,6 +42,8 @@ class PastRun(NamedTuple):
     follows_sources: bool = False
     # The nodes that its command ran the time before, and that it leaves out although the project still has them.
     dropped_node_ids: Sequence[int] | None = None
+    # The project had been edited since the run before it.
+    follows_an_edit: bool = False
 
     @property
     def routine(self) -> Routine:
@@ -110,13 +112,27 @@ class PlaceRuns:
         """Return the rhythm of these runs, which many sets of nodes may share."""
         if len(runs) < FEWEST_RUNS:
             return None
+        # Merges may come a day apart by chance, but each of them follows an edit.
+        return self._learn(runs, may_guess=not all(run.follows_an_edit for run in runs[1:]))
+
+    def guess(self, runs: Sequence[PastRun]) -> Learnt | None:
+        """Return the rhythm that two runs suggest. By itself it makes nothing late."""
+        return self._learn(runs, may_guess=True) if len(runs) == 2 else None
+
+    def has_gone_on(self, run: PastRun, before: int) -> bool:
+        """Tell whether the job of a run has a rhythm, and began a further run after it and before a sequence."""
+        begun = teaching([other for other in self.runs if other.job == run.job and other.sequence < before])
+        return bool(begun) and begun[-1].sequence > run.sequence and self.learn(begun) is not None
+
+    def _learn(self, runs: Sequence[PastRun], *, may_guess: bool) -> Learnt | None:
         key = (runs[-1].is_check, *(run.sequence for run in runs))
         if key not in self._rhythms:
             if len(self._rhythms) > _MOST_RHYTHMS_KEPT:
                 self._rhythms.clear()
             duration = median(run.duration.total_seconds() for run in runs[-LEARNT_RUNS:])
             starts = [run.started_at for run in runs]
-            self._rhythms[key] = learn_rhythm(starts, timedelta(seconds=duration), self.pauses_of(runs[-1]))
+            pauses = self.pauses_of(runs[-1])
+            self._rhythms[key] = learn_rhythm(starts, timedelta(seconds=duration), pauses, may_guess=may_guess)
         rhythm = self._rhythms[key]
         return Learnt(rhythm, runs) if rhythm else None
 

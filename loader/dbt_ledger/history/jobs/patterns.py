@@ -17,6 +17,8 @@ LONG_GAP = WEEK + DAY
 _MINUTE = timedelta(minutes=1)
 # A change of the clocks moves a run by an hour, and so may a queue.
 _SAME_HOUR = timedelta(minutes=150)
+# A job that waits for a sensor may start this much sooner or later than the time before.
+_SAME_PART_OF_THE_DAY = 5 * HOUR
 
 
 class Pattern(NamedTuple):
@@ -54,6 +56,16 @@ def find_pattern(starts: Sequence[datetime], duration: timedelta, pauses: Sequen
     if newest and newest.gap > 1.5 * _median([gap.length for gap in gaps]):
         return newest
     return _steady(gaps) or _fixed_times(starts, pauses) or _roughly_steady(gaps) or newest
+
+
+def guess_pattern(starts: Sequence[datetime], pauses: Sequence[Pause]) -> Pattern | None:
+    """Return the pattern of a few starts that all came about a day, or about a week, apart. It may be chance."""
+    gaps = _gaps(starts, pauses)
+    for usual in (DAY, WEEK):
+        alike, share = _alike(gaps, usual, _SAME_PART_OF_THE_DAY)
+        if share == 1:
+            return _anchored(usual, _SAME_PART_OF_THE_DAY, alike)
+    return None
 
 
 def _gaps(starts: Sequence[datetime], pauses: Sequence[Pause]) -> list[_Gap]:
@@ -111,7 +123,7 @@ def _alike(gaps: list[_Gap], usual: timedelta, tolerance: timedelta) -> tuple[li
         weekends = []
     # Nor do one or two outages, once there are enough gaps to tell.
     outage_count = min(sum(gap.length - usual > tolerance for gap in gaps) - len(weekends), 2, len(gaps) // 10)
-    return alike, len(alike) / (len(gaps) - len(weekends) - outage_count)
+    return alike, len(alike) / max(len(gaps) - len(weekends) - outage_count, 1)
 
 
 def _is_a_weekend(gap: _Gap) -> bool:

@@ -13,7 +13,7 @@ from typing import NamedTuple
 
 from dbt_ledger.history.jobs.calendar import is_near_whole, is_surely_weekend, may_be_weekend, months_later, time_of_day
 from dbt_ledger.history.jobs.declared import Pause, pause_at
-from dbt_ledger.history.jobs.patterns import LONG_GAP, Pattern, find_pattern
+from dbt_ledger.history.jobs.patterns import LONG_GAP, Pattern, find_pattern, guess_pattern
 from dbt_ledger.history.thresholds import A_MISSED_NIGHT, DAY, HOUR, SAME_RUN, WEEK
 
 # A rhythm is learnt from the last four weekends, or the last 16 runs if those go further back.
@@ -34,9 +34,16 @@ class Due(NamedTuple):
 
 
 def learn_rhythm(
-    starts: Sequence[datetime], duration: timedelta = timedelta(), pauses: Sequence[Pause] = ()
+    starts: Sequence[datetime],
+    duration: timedelta = timedelta(),
+    pauses: Sequence[Pause] = (),
+    *,
+    may_guess: bool = False,
 ) -> "Rhythm | None":
-    """Return the rhythm of runs that began at `starts`, oldest first, or None if they follow no schedule."""
+    """Return the rhythm of runs that began at `starts`, oldest first, or None if they follow no schedule.
+
+    With `may_guess`, it is enough that all came about a day or a week apart.
+    """
     distinct: list[datetime] = []
     for start in starts:
         if (not distinct or start - distinct[-1] >= SAME_RUN) and not pause_at(pauses, start):
@@ -45,7 +52,23 @@ def learn_rhythm(
     if not distinct or distinct[0].year < 100 or distinct[-1].year > 9000:
         return None
     pattern = find_pattern(distinct, duration, pauses)
-    return Rhythm(pattern, distinct, duration, pauses) if pattern else None
+    if pattern is None and may_guess:
+        pattern = guess_pattern(distinct, pauses)
+    return Rhythm(pattern, _without_strays(distinct, pattern.gap), duration, pauses) if pattern else None
+
+
+def _without_strays(starts: list[datetime], gap: timedelta) -> list[datetime]:
+    """Leave out the runs by hand of a job that runs several times a day: those that come alone, and only once."""
+    if gap >= DAY:
+        return starts
+    is_far = [True, *(later - earlier > 1.5 * gap for earlier, later in pairwise(starts)), False]
+    alone = [start for start, sides in zip(starts, pairwise(is_far), strict=True) if all(sides)]
+
+    def recurs(start: datetime) -> bool:
+        return any(is_near_whole(abs(start - other), DAY, _CLOCK_CHANGE) for other in (*alone, starts[-1]))
+
+    strays = {start for start in alone if not recurs(start)}
+    return [start for start in starts if start not in strays]
 
 
 def _uneven(delays: list[timedelta]) -> Iterator[timedelta]:
@@ -143,10 +166,15 @@ class Rhythm:
         return first - self.gap + DAY if runs_once_a_day else first
 
     def _pause_of(self, slot: datetime) -> Pause | None:
-        """A job that waits for a sensor is paused if it would have begun to wait in the pause."""
         if not self._pauses:
             return None
-        return pause_at(self._pauses, slot) or pause_at(self._pauses, slot - (self.grace - self._punctual_grace))
+        # A job that waits for a sensor is paused if it would have begun to wait in the pause.
+        moments = [slot, slot - (self.grace - self._punctual_grace)]
+        # The clocks may have changed just before its last run.
+        last_delay = next(self._latest_delays(), timedelta())
+        if abs(abs(last_delay) - HOUR) <= _SAME_DELAY:
+            moments.append(slot + last_delay)
+        return next(filter(None, (pause_at(self._pauses, moment) for moment in moments)), None)
 
     def _slot_after(self, moment: datetime) -> datetime:
         if self._pattern.anchor:
@@ -165,6 +193,8 @@ class Rhythm:
             return is_young and may_be_weekend(slot)
         ran = list(islice(self._ran_before(slot, WEEK), _WEEKS_COMPARED))
         run_count, rest_count = ran.count(True), ran.count(False)
+        if run_count and rest_count and self._worked_through_last_week(slot):
+            return False
         if may_be_weekend(slot):
             if not ran and self.gap <= DAY:
                 return slot - resting_since < 2 * DAY and not self._works_at_weekends
@@ -175,6 +205,11 @@ class Rhythm:
         # A job that never runs on two days running is due only on weekdays on which it has run.
         fewest_rests = 0 if self.gap > DAY else 2
         return rest_count >= _A_HABIT or (run_count == 0 and rest_count >= fewest_rests)
+
+    def _worked_through_last_week(self, slot: datetime) -> bool:
+        """Tell whether it last kept this slot, and those a day before and after. It has then given up an old rest."""
+        moment = self._latest_like(slot, WEEK)
+        return all(self._ran_at(moment + days * DAY, self.grace) for days in (-1, 0, 1))
 
     @cached_property
     def _works_at_weekends(self) -> bool:
@@ -201,10 +236,8 @@ class Rhythm:
 
     def _ran_before(self, slot: datetime, period: timedelta) -> Iterator[bool]:
         """Yield, latest first, whether a run began at this time of each earlier day or week that can teach."""
-        starts = self._starts
-        newest = starts[-1] + self._reach
-        moment = newest - (newest - slot) % period
-        while moment >= starts[0] - self._reach:
+        moment = self._latest_like(slot, period)
+        while moment >= self._starts[0] - self._reach:
             if self._ran_at(moment):
                 yield True
             elif pause_at(self._pauses, moment):
@@ -214,6 +247,11 @@ class Rhythm:
             elif self.gap == DAY and self._ran_at(moment, DAY / 2):
                 yield True  # It kept another hour then.
             moment -= period
+
+    def _latest_like(self, slot: datetime, period: timedelta) -> datetime:
+        """Return the last such time of the day or week, up to the latest run."""
+        newest = self._starts[-1] + self._reach
+        return newest - (newest - slot) % period
 
     def _was_a_rest(self, moment: datetime, period: timedelta) -> bool:
         """Tell whether a time with no run says something of its hour in the day, or of its day in the week."""
