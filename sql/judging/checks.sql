@@ -8,6 +8,14 @@ with checks as (
             as is_after_warnings
     from _ledger.standing_checks
     where $wanted
+),
+
+ends as (
+    select place_id, max(ended_at) as ended_at
+    from _ledger.schedule_ends
+    inner join _ledger.places using (project, environment, place)
+    where job = $freshness
+    group by place_id
 )
 
 select
@@ -24,6 +32,8 @@ select
     max(started_at) filter (not is_stale),
     nullif(count(*) filter (is_stale), 0),
     min(started_at) filter (is_stale),
-    min(started_at) filter (is_stale and is_after_warnings)
+    min(started_at) filter (is_stale and is_after_warnings),
+    coalesce(max(started_at) < any_value(ended_at), false)
 from checks
+left join ends using (place_id)
 group by place_id, node_id;

@@ -1,8 +1,16 @@
 -- Question: by which schedule is a job late, where did it keep that schedule, and has it stopped altogether?
-with overdue as (
+with source as (
+    select node_id from _ledger.node_ids where unique_id = $identity
+),
+
+overdue as (
     select job, min(gap_seconds) as gap_seconds, min(due_at) as due_at, max(last_sequence) as last_sequence
     from _ledger.due_work
-    where $wanted and identity = $identity and late_at < $now
+    where $wanted and late_at < $now and (
+        identity = $identity
+        -- Late checks are shown as the sources that have lapsed for want of them.
+        or (kind = 'late' and job = $freshness and explained_from <= $now and list_contains(node_ids, (from source)))
+    )
     group by job
 )
 

@@ -4,7 +4,7 @@ import pytest
 
 from support.answers import differences_from_a_rebuild
 from support.command import dbt_ledger
-from support.nodes import exposure, generic_test, group, model
+from support.nodes import exposure, generic_test, group, model, source
 from support.verdict import check, every, green, problems
 
 pytestmark = pytest.mark.slow
@@ -305,3 +305,24 @@ def test_a_schedule_that_is_ended_while_a_trial_looks_like_a_move_stays_ended(hi
 
     add_nights(history, ["2026-03-21 02:00"], results=nightly, schema="analytics")
     assert problems(history, "2026-03-21 09:00") == []
+
+
+@pytest.mark.parametrize(("status", "left"), [("pass", []), ("error", [("stale", "users")])])
+def test_accepting_a_source_whose_checks_have_stopped_ends_their_schedule(history, clock, status, left):
+    orders, users = source("orders", error_after_hours=24), source("users", error_after_hours=24)
+    history.nodes = [orders, users, ORDERS]
+    for night in every("2026-03-02 01:00", 10, days=1):
+        history.add(night, freshness=[(orders, "pass"), (users, status)], label="prod")
+    add_nights(history, results=green(ORDERS))
+    clock("2026-03-17 09:00")
+    before = sorted(problems(history, "2026-03-17 09:00"))
+    assert before == [("stale", "orders"), ("stale", "users")]
+
+    say(history, "accept", "raw.orders", "--reason", "Another tool checks them now")
+
+    assert problems(history, "2026-03-17 09:00") == left
+    assert history.rows("select status from source_status where name = 'orders'") == [("lapsed",)]
+    assert differences_from_a_rebuild(history.db) == {}
+
+    say(history, "accept", "raw.orders", "--withdraw")
+    assert sorted(problems(history, "2026-03-17 09:00")) == before

@@ -24,6 +24,10 @@ class Judge:
         if not self.history.declares or any(finding.sort == Sort.LATE for finding in verdict.findings):
             return []
         late_jobs = [alarm for alarm in alarms if alarm.kind == "late" and not alarm.unique_id]
+        # Checks that have stopped show as stale sources. To accept one of them is enough.
+        lapsed = {alarm.site: alarm for alarm in alarms if alarm.kind == "stale" and "not checked since" in alarm.text}
+        with_late_checks = {alarm.site for alarm in late_jobs if alarm.is_about_freshness}
+        late_jobs += [alarm for site, alarm in lapsed.items() if site not in with_late_checks]
         excuses = {alarm: self._excuses(now, alarm) for alarm in late_jobs}
         self._accepted_at |= {excuse: now for of_alarm in excuses.values() for excuse in of_alarm}
         return [alarm for alarm in late_jobs if excuses[alarm]]

@@ -6,6 +6,7 @@ from typing import NamedTuple
 
 from dbt_ledger.common.clock import now
 from dbt_ledger.common.sql_text import among
+from dbt_ledger.common.words import short_name
 from dbt_ledger.health.concerns import Concern
 from dbt_ledger.history.lookup import Place
 from dbt_ledger.history.stages import settle_schedules
@@ -24,20 +25,26 @@ class EndedSchedule(NamedTuple):
 
 
 def end_schedules(ledger: Ledger, concerns: Sequence[Concern], reason: str) -> list[Concern]:
-    """End the schedule of each of these that is a late job, and return those."""
+    """End the schedule of each of these that is a late job, or a source whose checks are late. Return those."""
     ended, place_ids = [], set()
     for concern in concerns:
-        if concern.place is None or concern.traits.name != "late":
+        if concern.place is None or not _may_be_late(concern):
             continue
         sql = sql_files.narrowed("reading/late_schedule", among("place_id", [concern.place.place_id]))
         parameters = {"identity": concern.identity, "now": now(), "freshness": as_typed("freshness")}
         for found in ledger.records(sql, parameters):
             place_ids.add(found.pop("place_id"))
-            names = {"name": concern.facts["job"], "problem_id": concern.facts["problem_id"]}
+            name = short_name(concern.unique_id) if concern.unique_id else concern.facts["job"]
+            names = {"name": name, "problem_id": concern.facts["problem_id"]}
             ledger.insert("schedule_ends", [found | names | {"ended_at": now(), "reason": reason}])
             ended.append(concern)
     settle_schedules(ledger, place_ids)
     return ended
+
+
+def _may_be_late(concern: Concern) -> bool:
+    has_lapsed = concern.kind == "stale" and concern.facts["status"] in ("pass", "warn")
+    return has_lapsed or concern.traits.name == "late"
 
 
 def ended_schedules(ledger: Ledger, places: Sequence[Place]) -> list[EndedSchedule]:

@@ -193,9 +193,9 @@ class Rhythm:
             return is_young and may_be_weekend(slot)
         ran = list(islice(self._ran_before(slot, WEEK), _WEEKS_COMPARED))
         run_count, rest_count = ran.count(True), ran.count(False)
-        if run_count and rest_count and self._worked_through_last_week(slot):
-            return False
         if may_be_weekend(slot):
+            if run_count and rest_count and self._worked_last_weekend(slot):
+                return False
             if not ran and self.gap <= DAY:
                 return slot - resting_since < 2 * DAY and not self._works_at_weekends
             if run_count == rest_count == 1:
@@ -206,10 +206,10 @@ class Rhythm:
         fewest_rests = 0 if self.gap > DAY else 2
         return rest_count >= _A_HABIT or (run_count == 0 and rest_count >= fewest_rests)
 
-    def _worked_through_last_week(self, slot: datetime) -> bool:
-        """Tell whether it last kept this slot, and those a day before and after. It has then given up an old rest."""
-        moment = self._latest_like(slot, WEEK)
-        return all(self._ran_at(moment + days * DAY, self.grace) for days in (-1, 0, 1))
+    def _worked_last_weekend(self, slot: datetime) -> bool:
+        """Tell whether it ran at this time on each day of its last weekend. It has then given up its old rest."""
+        last_week = (self._latest_like(slot, DAY) - days * DAY for days in range(7))
+        return all(self._ran_at(moment, self.grace) for moment in last_week if may_be_weekend(moment))
 
     @cached_property
     def _works_at_weekends(self) -> bool:

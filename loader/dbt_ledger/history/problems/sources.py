@@ -45,6 +45,8 @@ class Check(NamedTuple):
     failure_count: int | None = None
     stale_since: datetime | None = None
     failing_since: datetime | None = None
+    # Someone has since said that a schedule of checks has ended.
+    precedes_an_end: bool = False
 
 
 class CheckingCommand(NamedTuple):
@@ -82,6 +84,8 @@ class SourceState(NamedTuple):
     lapses_at: datetime
     fails_at: datetime
     check: Check | None
+    # Its checks were stopped on purpose, so their lapse is no problem.
+    is_retired: bool = False
 
 
 _RECENT = timedelta(days=30)
@@ -157,6 +161,7 @@ def _state(
         lapses_at=lapses_at,
         fails_at=fails_at,
         check=check,
+        is_retired=check.precedes_an_end and schedule is None,
     )
 
 
@@ -177,7 +182,7 @@ def _too_old_at(place: JudgedPlace, check: Check, schedule: Schedule | None, lim
 def source_incidents(place: JudgedPlace, states: Collection[SourceState]) -> Iterator[Incident]:
     for state in states:
         if state.has_rule and state.check:
-            changes = {state.lapses_at, state.fails_at} - {NEVER}
+            changes = set() if state.is_retired else {state.lapses_at, state.fails_at} - {NEVER}
             yield from over_time(changes, partial(_incidents_at, place.nodes[state.node_id], state, state.check))
 
 

@@ -10,6 +10,7 @@ from dbt_ledger.history.jobs.place_states import PlaceRow
 from dbt_ledger.history.problems.sources import Check, CheckingCommand, Freshness, SourceDefinition, SourceState
 from dbt_ledger.history.tables.by_place import insert_by_place, read_by_place
 from dbt_ledger.history.thresholds import SAME_RUN
+from dbt_ledger.selection.request import as_typed
 from dbt_ledger.store import sql_files
 from dbt_ledger.store.ledger import Ledger
 
@@ -31,7 +32,7 @@ class _CheckingHistory(NamedTuple):
 
 def read_freshness(ledger: Ledger, rows: Collection[PlaceRow], checked_ids: Collection[int]) -> dict[int, Freshness]:
     """Return by place all that is known of its sources. `checked_ids` are the places that have had a check."""
-    checks = read_by_place(ledger, "checks", checked_ids, Check)
+    checks = read_by_place(ledger, "checks", checked_ids, Check, freshness=as_typed("freshness"))
     histories = {row.place_id: _CheckingHistory(row.executed_sequence, row.executed_file_id) for row in rows}
     found = read_by_place(ledger, "checking_history", checked_ids, _CheckingHistory, same_run=SAME_RUN)
     histories.update((place_id, history) for place_id, [history] in found.items())
