@@ -10,12 +10,11 @@ with checks as (
     where $wanted
 ),
 
-ends as (
-    select place_id, max(ended_at) as ended_at
+with_ends as (
+    select place_id
     from _ledger.schedule_ends
     inner join _ledger.places using (project, environment, place)
     where job = $freshness
-    group by place_id
 )
 
 select
@@ -33,7 +32,6 @@ select
     nullif(count(*) filter (is_stale), 0),
     min(started_at) filter (is_stale),
     min(started_at) filter (is_stale and is_after_warnings),
-    coalesce(max(started_at) < any_value(ended_at), false)
+    place_id in (from with_ends)
 from checks
-left join ends using (place_id)
 group by place_id, node_id;

@@ -24,7 +24,8 @@ here as materialized (
         sources.place_id, sequence, began_at, ended_at, job, job_run_id, request, invocation_id, given_job,
         teaches_rhythm, is_whole, executes, run_file_id, run_size, check_file_id, check_size, follows_sources,
         dropped_node_ids, command, ending <> 'complete' as has_stopped,
-        sequence in (from after_edits) as follows_an_edit,
+        bool_or(sequence in (from after_edits)) over (partition by coalesce(job_run_sequence, sequence))
+            as follows_an_edit,
         max(case when role in ('first', 'step') then ended_at end) over (partition by job_run_sequence)
             as job_ended_at
     from (from _ledger.commands where $wanted) as commands
@@ -44,7 +45,7 @@ runs as (
     select
         place_id, sequence, began_at, ended_at, ended_at - began_at, $freshness, invocation_id, $freshness,
         invocation_id, check_file_id, given_job, check_size, check_file_id is not null, false, true, has_stopped, false,
-        null, false
+        null, follows_an_edit
     from here
     where check_file_id is not null or (command = 'freshness' and has_stopped)
 ),

@@ -3,7 +3,7 @@ select place_id, 'pause' as kind, starts_at as moment, ends_at, job, null as gap
 from _ledger.place_pauses
 where $wanted
 union all
-select place_id, 'end', ended_at, null, job, gap_seconds, is_whole_job
+select distinct place_id, 'end', ended_at, null, job, gap_seconds, is_whole_job
 from _ledger.schedule_ends
 inner join (
     select place_id, project, environment, place from _ledger.place_spans

@@ -326,3 +326,18 @@ def test_accepting_a_source_whose_checks_have_stopped_ends_their_schedule(histor
 
     say(history, "accept", "raw.orders", "--withdraw")
     assert sorted(problems(history, "2026-03-17 09:00")) == before
+
+
+def test_ending_the_nightly_checks_leaves_the_weekly_ones_expected_and_lets_new_ones_be_rare(history, clock):
+    orders, users = source("orders", error_after_hours=24), source("users", error_after_hours=24)
+    history.nodes = [orders, users, ORDERS]
+    for night in NIGHTS:
+        history.add(night, freshness=[(orders, "pass")], label="prod")
+    for monday in every("2026-03-02 05:00", 3, days=7):
+        history.add(monday, freshness=[(users, "pass")], label="prod")
+    clock("2026-03-19 09:00")
+    say(history, "accept", "raw.orders", "--reason", "It is now checked monthly")
+
+    history.add("2026-03-20 03:00", freshness=[(orders, "pass")], label="prod")
+    history.add("2026-03-25 02:00", results=green(ORDERS), label="prod")
+    assert problems(history, "2026-03-25 09:00") == [("stale", "users")]

@@ -161,3 +161,11 @@ def test_a_pull_request_that_clones_before_each_build_is_no_production(history):
         add(history, f"2026-03-0{day} 10:05", "pr_7", RED, args={"defer": True, "select": ["state:modified+"]})
 
     assert problems(history, "2026-03-04 11:00", "environment, place") == [("prod-ci", "wh.pr_7")]
+
+
+def test_a_trial_an_hour_before_a_missed_night_does_not_stand_in_for_it(history):
+    for night in every("2026-03-02 18:00", 14, days=1):
+        add(history, night, "analytics")
+    add(history, "2026-03-16 17:00", "trial")
+
+    assert problems(history, "2026-03-16 23:00", "place, kind") == [("wh.analytics", "late")]

@@ -64,7 +64,8 @@ def withdraw(
     standing = accepted(ledger, places)
     ends = [end for end in ended_schedules(ledger, places) if _is_named(name, {end.job, end.name}, end.problem_id)]
     if ends and (not kinds or "late" in kinds) and not _matching(standing, name, kinds):
-        latest = list({end.place: end for end in ends}.values())
+        last_ended_at = {end.present_place_id: end.ended_at for end in ends}
+        latest = [end for end in ends if end.ended_at == last_ended_at[end.present_place_id]]
         withdraw_ends(ledger, latest)
         return [], latest
     concerns = _named(standing, name, kinds, "accepted")

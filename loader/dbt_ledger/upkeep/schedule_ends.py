@@ -22,6 +22,8 @@ class EndedSchedule(NamedTuple):
     problem_id: str
     ended_at: datetime
     reason: str
+    # Its place, or the one that has taken over from that.
+    present_place_id: int
 
 
 def end_schedules(ledger: Ledger, concerns: Sequence[Concern], reason: str) -> list[Concern]:
@@ -30,14 +32,15 @@ def end_schedules(ledger: Ledger, concerns: Sequence[Concern], reason: str) -> l
     for concern in concerns:
         if concern.place is None or not _may_be_late(concern):
             continue
-        sql = sql_files.narrowed("reading/late_schedule", among("place_id", [concern.place.place_id]))
-        parameters = {"identity": concern.identity, "now": now(), "freshness": as_typed("freshness")}
-        for found in ledger.records(sql, parameters):
-            place_ids.add(found.pop("place_id"))
-            name = short_name(concern.unique_id) if concern.unique_id else concern.facts["job"]
-            names = {"name": name, "problem_id": concern.facts["problem_id"]}
-            ledger.insert("schedule_ends", [found | names | {"ended_at": now(), "reason": reason}])
-            ended.append(concern)
+        asked = {"place_id": concern.place.place_id, "identity": concern.identity, "now": now()}
+        found = ledger.records(sql_files.script("reading/late_schedule"), asked | {"freshness": as_typed("freshness")})
+        if not found:
+            continue
+        place_ids.update(row.pop("place_id") for row in found)
+        name = short_name(concern.unique_id) if concern.unique_id else concern.facts["job"]
+        said = {"name": name, "problem_id": concern.facts["problem_id"], "ended_at": now(), "reason": reason}
+        ledger.insert("schedule_ends", [row | said for row in found])
+        ended.append(concern)
     settle_schedules(ledger, place_ids)
     return ended
 
@@ -51,7 +54,8 @@ def ended_schedules(ledger: Ledger, places: Sequence[Place]) -> list[EndedSchedu
     """Return those of these places and of the places that they took over from, oldest first."""
     place_ids = [place.place_id for place in places]
     rows = ledger.rows(f"""
-        select project, environment, place, place_id, job, name, problem_id, ended_at, reason
+        select project, environment, place, place_id, job, name, problem_id, ended_at, reason,
+            coalesce(heir_id, place_id)
         from _ledger.schedule_ends
         inner join _ledger.places using (project, environment, place)
         where {among("place_id", place_ids)} or {among("heir_id", place_ids)}

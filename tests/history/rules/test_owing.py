@@ -222,3 +222,17 @@ def test_the_end_of_another_jobs_schedule_does_not_make_a_reworded_command_forge
     ends = [ScheduleEnd("other", day(18, 9), DAY, is_whole_job=True)]
 
     assert due(place(nightly(2, 16), nightly(17, 20, request="reworded"), ends=ends)) == {"reworded": day(21)}
+
+
+def test_three_runs_by_hand_on_three_days_are_no_rhythm_beside_an_older_job():
+    by_hand = [run for night, hour in [(10, 10), (11, 14), (12, 11)] for run in nightly(night, night, hour, "by hand")]
+
+    assert due(place(nightly(2, 20), by_hand), own=by_hand) == {}
+
+
+def test_two_runs_by_hand_that_follow_a_frequent_job_are_no_step_of_it():
+    runs = frequent(2, 8)
+    followed = [run for run in runs if run.started_at in (day(3, 9), day(4, 13))]
+    by_hand = [run._replace(request="by hand", sequence=run.sequence + 1) for run in followed]
+
+    assert due(place(runs, by_hand), own=by_hand) == {}

@@ -335,9 +335,25 @@ def test_a_job_that_worked_through_its_last_weekend_is_due_at_the_next(before):
     assert late_at(starts).date() == date(2026, 4, 5)
 
 
-@pytest.mark.parametrize("shift", [-1, 1])
-def test_a_pause_holds_at_the_new_hour_of_a_job_whose_clocks_have_just_changed(shift):
-    starts = [*NIGHTS[:14], NIGHTS[14] + shift * HOUR]
-    pause = Pause(NIGHTS[15] + shift * HOUR, NIGHTS[17] + shift * HOUR + HOUR / 2)
+# Europe's clocks change on nights 27 and 237, and nobody's on night 20.
+@pytest.mark.parametrize(("last", "shift", "nights_later"), [(27, -1, 4), (237, 1, 4), (20, -1, 3), (20, 1, 1)])
+def test_a_pause_holds_at_a_jobs_new_hour_only_if_the_clocks_have_just_changed(last, shift, nights_later):
+    starts = [*NIGHTS[:last], NIGHTS[last] + shift * HOUR]
+    pause = Pause(NIGHTS[last + 1] + shift * HOUR, NIGHTS[last + 3] + shift * HOUR + HOUR / 2)
 
-    assert late_at(starts, [pause]).date() == NIGHTS[18].date()
+    assert late_at(starts, [pause]).date() == NIGHTS[last + nights_later].date()
+
+
+@pytest.mark.parametrize(("name", "hour"), [("office hours", 11), ("weekdays", 21.5)])
+def test_a_run_by_hand_on_each_day_of_a_weekend_does_not_make_the_next_one_late(name, hour):
+    by_hand = [datetime(2026, 3, day) + hour * HOUR for day in (21, 22)]
+    weekdays = [start for start in SCHEDULES[name] if start < datetime(2026, 3, 28)]
+
+    assert late_at(sorted([*weekdays, *by_hand])) > datetime(2026, 3, 30)
+
+
+@pytest.mark.parametrize("catch_ups", [[9], [9, 14]])
+def test_to_catch_up_by_hand_does_not_undo_the_rhythm_of_a_young_job(catch_ups):
+    starts = [*NIGHTS[:3], *(NIGHTS[3] + hours * HOUR for hours in catch_ups)]
+
+    assert late_at(starts) == NIGHTS[4] + 2 * HOUR

@@ -183,8 +183,12 @@ class _Owing:
         guessed = self._place.guess(teaching(runs)) if len(self.routines) == 1 else None
         if guessed is None or runs[0].job != runs[-1].job:
             return None
-        has_ended = any(end.job == runs[-1].job and end.ended_at > runs[-1].started_at for end in self._ends)
-        return guessed if not has_ended and self._place.has_gone_on(runs[-1], self._now) else None
+        last = runs[-1]
+        whole = self._place.learn(self._place.of_job(last.job, self._now))
+        if whole is None or whole.runs[-1].sequence <= last.sequence:
+            return None
+        has_ended = any(end.job == last.job and end.ended_at > last.started_at for end in self._ends)
+        return guessed if not has_ended and _is_as_often(guessed.rhythm.gap, whole.rhythm.gap) else None
 
     def _third_runs_of_older(self, learnt: Learnt) -> Iterator[Due]:
         """A young routine may be a backfill beside one that has run twice. The third run of that one will tell."""
@@ -192,7 +196,7 @@ class _Owing:
             return
         for routine, runs in self._runs.items():
             guessed = self._place.guess(runs) if routine != _RARE_COMMANDS else None
-            if guessed and runs[0].sequence < learnt.runs[0].sequence:
+            if guessed and runs[0].sequence < learnt.runs[0].sequence and self._place.looks_scheduled(runs):
                 yield guessed.rhythm.next_after(runs[-1].started_at)
 
     def _has_replaced(self, other: PastRun, rhythm: Rhythm, last: PastRun) -> bool:

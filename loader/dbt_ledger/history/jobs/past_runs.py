@@ -42,7 +42,7 @@ class PastRun(NamedTuple):
     follows_sources: bool = False
     # The nodes that its command ran the time before, and that it leaves out although the project still has them.
     dropped_node_ids: Sequence[int] | None = None
-    # The project had been edited since the run before it.
+    # The project had been edited since the job run before its own.
     follows_an_edit: bool = False
 
     @property
@@ -112,17 +112,23 @@ class PlaceRuns:
         """Return the rhythm of these runs, which many sets of nodes may share."""
         if len(runs) < FEWEST_RUNS:
             return None
-        # Merges may come a day apart by chance, but each of them follows an edit.
-        return self._learn(runs, may_guess=not all(run.follows_an_edit for run in runs[1:]))
+        return self._learn(runs, may_guess=self.looks_scheduled(runs))
+
+    def looks_scheduled(self, runs: Sequence[PastRun]) -> bool:
+        """Tell whether more than their times suggests that some runs are neither merges nor runs by hand."""
+        first, *later = runs
+        if any(run.routine != first.routine for run in later) or all(run.follows_an_edit for run in later):
+            return False
+        is_as_old_as_the_ledger = first.started_at - self.first_run_at <= later[0].started_at - first.started_at
+        return is_as_old_as_the_ledger or first.given_job is not None
 
     def guess(self, runs: Sequence[PastRun]) -> Learnt | None:
         """Return the rhythm that two runs suggest. By itself it makes nothing late."""
         return self._learn(runs, may_guess=True) if len(runs) == 2 else None
 
-    def has_gone_on(self, run: PastRun, before: int) -> bool:
-        """Tell whether the job of a run has a rhythm, and began a further run after it and before a sequence."""
-        begun = teaching([other for other in self.runs if other.job == run.job and other.sequence < before])
-        return bool(begun) and begun[-1].sequence > run.sequence and self.learn(begun) is not None
+    def of_job(self, job: str, before: int) -> list[PastRun]:
+        """Return the runs that a whole job's rhythm is learnt from, as it stood before a sequence."""
+        return teaching([run for run in self.runs if run.job == job and run.sequence < before])
 
     def _learn(self, runs: Sequence[PastRun], *, may_guess: bool) -> Learnt | None:
         key = (runs[-1].is_check, *(run.sequence for run in runs))

@@ -10,6 +10,7 @@ from typing import NamedTuple
 from dbt_ledger.common.clock import later_by
 from dbt_ledger.history.identify.invocation import LOGGED, MISDATED, NAMED_BY, UNKNOWN
 from dbt_ledger.history.identify.names import EnvironmentNames
+from dbt_ledger.history.jobs.calendar import clock_shifts
 from dbt_ledger.history.jobs.rhythm import LEAST_GRACE
 from dbt_ledger.history.thresholds import (
     A_MISSED_NIGHT,
@@ -246,9 +247,10 @@ def _ran_when_due(newer: PlaceUse, older: PlaceUse) -> bool:
     """Tell whether a place has run at a time of day at which another was due, and had not. A trial has not."""
     starts = [newer.last_executed_at, *(execution.started_at for execution in newer.first_executions)]
     for due_at, late_at in older.due_times:
-        # A job starts early by its spread, or by an hour when the clocks go forward.
-        spread = min(late_at - due_at - LEAST_GRACE + SAME_RUN, LEAST_GRACE)
-        earliest = later_by(due_at, -max(spread, HOUR + SAME_RUN))
+        # Only a job that has a spread, and so a longer grace, ever starts early, unless the clocks have gone forward.
+        earliest = later_by(due_at, -min(late_at - due_at - LEAST_GRACE + SAME_RUN, LEAST_GRACE))
+        if -HOUR in clock_shifts(later_by(older.last_executed_at, -DAY), due_at):
+            earliest = min(earliest, due_at - HOUR - SAME_RUN)
         if any(start >= earliest and (start - earliest) % DAY <= late_at - earliest for start in starts):
             return True
     return False

@@ -11,9 +11,16 @@ from functools import cached_property
 from itertools import islice, pairwise
 from typing import NamedTuple
 
-from dbt_ledger.history.jobs.calendar import is_near_whole, is_surely_weekend, may_be_weekend, months_later, time_of_day
+from dbt_ledger.history.jobs.calendar import (
+    clock_shifts,
+    is_near_whole,
+    is_surely_weekend,
+    may_be_weekend,
+    months_later,
+    time_of_day,
+)
 from dbt_ledger.history.jobs.declared import Pause, pause_at
-from dbt_ledger.history.jobs.patterns import LONG_GAP, Pattern, find_pattern, guess_pattern
+from dbt_ledger.history.jobs.patterns import FEWEST_RUNS, LONG_GAP, Pattern, find_pattern, guess_pattern
 from dbt_ledger.history.thresholds import A_MISSED_NIGHT, DAY, HOUR, SAME_RUN, WEEK
 
 # A rhythm is learnt from the last four weekends, or the last 16 runs if those go further back.
@@ -22,6 +29,7 @@ LEARNT_SPAN, LEARNT_RUNS = timedelta(days=30), 16
 LEAST_GRACE, _MOST_GRACE = 2 * HOUR, 2 * DAY + 2 * HOUR
 # One or two pauses or delays are accidents. So many are a habit.
 _A_HABIT = 3
+_YOUNG_RUNS = 8
 _WEEKS_COMPARED, _MONTHS_COMPARED, _SLOTS_COMPARED = 4, 6, 20
 _A_DELAY, _LONGEST_RARE_WAIT, _LONGEST_WAIT = timedelta(minutes=30), 5 * HOUR, 12 * HOUR
 _SAME_DELAY = timedelta(minutes=5)
@@ -51,10 +59,15 @@ def learn_rhythm(
     # A damaged artifact may be dated at an end of the calendar.
     if not distinct or distinct[0].year < 100 or distinct[-1].year > 9000:
         return None
-    pattern = find_pattern(distinct, duration, pauses)
-    if pattern is None and may_guess:
-        pattern = guess_pattern(distinct, pauses)
-    return Rhythm(pattern, _without_strays(distinct, pattern.gap), duration, pauses) if pattern else None
+    tries = [distinct]
+    # A run or two by hand, to catch up, must not undo the rhythm of a young job that has stopped.
+    if len(distinct) <= _YOUNG_RUNS:
+        tries += [distinct[:-count] for count in (1, 2) if len(distinct) - count >= FEWEST_RUNS]
+    for tried in tries:
+        pattern = find_pattern(tried, duration, pauses) or (guess_pattern(tried, pauses) if may_guess else None)
+        if pattern:
+            return Rhythm(pattern, _without_strays(tried, pattern.gap), duration, pauses)
+    return None
 
 
 def _without_strays(starts: list[datetime], gap: timedelta) -> list[datetime]:
@@ -170,11 +183,15 @@ class Rhythm:
             return None
         # A job that waits for a sensor is paused if it would have begun to wait in the pause.
         moments = [slot, slot - (self.grace - self._punctual_grace)]
-        # The clocks may have changed just before its last run.
-        last_delay = next(self._latest_delays(), timedelta())
-        if abs(abs(last_delay) - HOUR) <= _SAME_DELAY:
-            moments.append(slot + last_delay)
+        moments += [slot + shift for shift in self._new_clock_shifts]
         return next(filter(None, (pause_at(self._pauses, moment) for moment in moments)), None)
+
+    @cached_property
+    def _new_clock_shifts(self) -> list[timedelta]:
+        """Return the change of the clocks that its last run followed, if any. The slots do not show it yet."""
+        last_delay = next(self._latest_delays(), timedelta())
+        shifts = clock_shifts(self._starts[-2], self._starts[-1])
+        return [shift for shift in shifts if abs(shift - last_delay) <= _SAME_DELAY]
 
     def _slot_after(self, moment: datetime) -> datetime:
         if self._pattern.anchor:
@@ -207,9 +224,16 @@ class Rhythm:
         return rest_count >= _A_HABIT or (run_count == 0 and rest_count >= fewest_rests)
 
     def _worked_last_weekend(self, slot: datetime) -> bool:
-        """Tell whether it ran at this time on each day of its last weekend. It has then given up its old rest."""
+        """Tell whether it kept this time on each day of its last weekend. It has then given up its old rest."""
         last_week = (self._latest_like(slot, DAY) - days * DAY for days in range(7))
-        return all(self._ran_at(moment, self.grace) for moment in last_week if may_be_weekend(moment))
+        reach = self.grace - self._punctual_grace + _A_DELAY
+
+        def is_kept(moment: datetime) -> bool:
+            # A run by hand comes alone.
+            has_neighbour = self._ran_at(moment - self.gap) or self._ran_at(moment + self.gap)
+            return self._ran_at(moment, reach) and has_neighbour
+
+        return all(map(is_kept, filter(may_be_weekend, last_week)))
 
     @cached_property
     def _works_at_weekends(self) -> bool:

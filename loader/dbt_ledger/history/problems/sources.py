@@ -45,8 +45,8 @@ class Check(NamedTuple):
     failure_count: int | None = None
     stale_since: datetime | None = None
     failing_since: datetime | None = None
-    # Someone has since said that a schedule of checks has ended.
-    precedes_an_end: bool = False
+    # Someone has said that a schedule of its place's checks has ended.
+    has_ended_schedule: bool = False
 
 
 class CheckingCommand(NamedTuple):
@@ -84,7 +84,7 @@ class SourceState(NamedTuple):
     lapses_at: datetime
     fails_at: datetime
     check: Check | None
-    # Its checks were stopped on purpose, so their lapse is no problem.
+    # Its checks were stopped on purpose and have no new rhythm yet, so their lapse is no problem.
     is_retired: bool = False
 
 
@@ -161,7 +161,7 @@ def _state(
         lapses_at=lapses_at,
         fails_at=fails_at,
         check=check,
-        is_retired=check.precedes_an_end and schedule is None,
+        is_retired=check.has_ended_schedule and schedule is None,
     )
 
 
