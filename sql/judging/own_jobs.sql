@@ -23,6 +23,7 @@ jobs as materialized (
         name,
         min(sequence) as first_sequence,
         min(began_at) as first_at,
+        min(began_at, 3) as first_starts,
         count(distinct began_at::date) as day_count,
         day_count > 1 as recurs,
         max(struct_pack(sequence, file_id, job, request, given_job, git_sha, commit_sequence))
@@ -59,7 +60,7 @@ own_latest as materialized (
 others as materialized (
     select
         later.sequence, later.name, later.first_at, later.recurs, later.first_sequence > later.sequence as is_new,
-        later.has_run_twice, later.day_count, later.latest.file_id,
+        later.has_run_twice, later.day_count, later.latest.file_id, any_value(later.first_starts) as first_starts,
         arg_max(earlier.file_id, earlier.sequence) as earlier_file_id
     from (from later anti join own_latest using (sequence)) as later
     left join runs as earlier
@@ -93,7 +94,7 @@ without_it as (
         ) as has_lost_it,
         bool_or(is_new and day_count >= 3) as has_begun_without,
         bool_or(recurs) as runs_without,
-        list_sort(list(first_at) filter (is_new)) as new_starts
+        list_sort(flatten(list(first_starts) filter (is_new))) as new_starts
     from absent
     inner join others using (sequence)
     anti join enabled using (file_id, node_id)

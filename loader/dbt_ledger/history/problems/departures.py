@@ -27,7 +27,7 @@ class OwnJob(NamedTuple):
     another_has_lost_it: bool = False
     another_has_begun_without: bool = False
     another_runs_without: bool = False
-    # When each command that lacks it first ran, if that was since.
+    # The first few starts of each command that lacks it, if it began since. It may first have been run by hand.
     new_starts: Sequence[datetime] = ()
 
 
@@ -110,7 +110,8 @@ def _by_other_jobs(
 
 def _was_reworded(schedule: Schedule, new_starts: Iterable[datetime]) -> bool:
     """Tell whether a new command came when the node's own was due."""
-    tolerance = min(timedelta(seconds=schedule.gap_seconds / 6), LEAST_GRACE)
+    gap = timedelta(seconds=schedule.gap_seconds)
+    tolerance = min(gap / 6, max(LEAST_GRACE, gap / 28))
     return any(abs(start - schedule.due_at) <= tolerance for start in new_starts)
 
 
