@@ -80,11 +80,9 @@ def write_file(db: Location, wait: float, installer: schema.Installer, *, create
         exclude_ledger(path)
         ledger.execute("use memory; detach ledger")
         with _attached_to_write(ledger, path, deadline) as file:
+            # In a small ledger DuckDB's threads just wake each other, and slow our workers.
             if file.stat().st_size < SMALL_LEDGER_BYTES:
-                # DuckDB's threads would just wake each other, and slow our workers.
                 ledger.execute("set threads = 1")
-                # No step frees much, so to give it back each time costs more than it saves.
-                ledger.execute("set allocator_bulk_deallocation_flush_threshold = '8MB'")
             schema.check_format(ledger)  # A newer release may have written while we waited.
             remove_spill_folders(path)
             remove_leftover_copies(path.resolve())
