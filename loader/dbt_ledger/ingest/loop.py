@@ -39,11 +39,13 @@ def load_from(
 
     def store(patience: float, *, is_last: bool) -> LoadReport:
         is_traced = is_last and lineage
-        tracing.stop()  # An earlier try may have begun.
         with collector_paused(), open_for_writing(db, patience, create=True) as ledger:
-            loop.store(ledger, partial(tracing.begin, ledger) if is_traced else None)
-            if is_traced:
-                tracing.save(ledger)
+            try:
+                loop.store(ledger, partial(tracing.begin, ledger) if is_traced else None)
+                if is_traced:
+                    tracing.save(ledger)
+            finally:
+                tracing.stop()
             return describe_load(ledger, loop.outcomes, label) if is_last else LoadReport()
 
     try:
@@ -58,8 +60,6 @@ def load_from(
         report.warnings += tracing.finish(db, wait)
     except LedgerBusyError as error:
         raise type(error)("\n".join([str(error), *loop.protect()])) from error
-    finally:
-        tracing.stop()
     report.warnings += loop.finish()
     return report
 

@@ -19,42 +19,38 @@ _NODES_WORTH_A_WORKER = 300
 
 
 class LineageAfterLoad:
-    """Traces while the load is judged. It waits for a night's few edits, and for longer work closes the ledger first."""
+    """Traces a night's few edits while the load is judged, and leaves longer work until the ledger is closed."""
 
     def __init__(self) -> None:
         self._work: Work | None = None
         self._quick_steps: Callable[[], Steps | None] | None = None
-        self._all_steps: Callable[[], Steps] | None = None
         self._worker = ExitStack()
         self._warnings: list[str] = []
 
     def begin(self, ledger: Ledger) -> None:
         """Call it once the load's places are settled. It only reads, so the transaction may still be open."""
-        from dbt_ledger.lineage.update import all_steps, find_work, quick_steps
+        from dbt_ledger.lineage.update import find_work, quick_steps
 
         self.stop()
         try:
             work = self._work = find_work(ledger)
         except duckdb.OutOfMemoryException as error:
             raise MemoryError from error  # Not a fault of the store's, so the load is tried again without lineage.
-        if work is None:
-            return
-        is_large = sum(map(len, work.nodes.values())) >= _NODES_WORTH_A_WORKER
-        if is_large and not work.known:
-            self._all_steps = self._worker.enter_context(meanwhile(partial(all_steps, work)))
-        else:
-            quickly = meanwhile(partial(quick_steps, work), is_worthwhile=is_large)
-            self._quick_steps = self._worker.enter_context(quickly)
+        if work:
+            is_large = sum(map(len, work.nodes.values())) >= _NODES_WORTH_A_WORKER
+            self._quick_steps = self._worker.enter_context(
+                meanwhile(partial(quick_steps, work), is_worthwhile=is_large)
+            )
 
     def save(self, ledger: Ledger) -> None:
         """Call it once the load is committed."""
         with _never_fatal(self._warnings):
             from dbt_ledger.lineage.update import save
 
-            if not (self._quick_steps or self._all_steps):
+            if not self._quick_steps:
                 self.begin(ledger)
-            if self._work and self._quick_steps:
-                work, self._work = self._work, None
+            work, self._work = self._work, None
+            if work and self._quick_steps:
                 steps = self._quick_steps()
                 if steps is None:
                     self._work = work
@@ -63,17 +59,16 @@ class LineageAfterLoad:
 
     def stop(self) -> None:
         """End the worker, if there is one."""
-        self._quick_steps = self._all_steps = None
+        self._quick_steps = None
         self._worker.close()
 
     def finish(self, db: str, wait: float) -> list[str]:
         """Call it with the ledger closed. Return warnings."""
         if self._work:
             with _never_fatal(self._warnings):
-                from dbt_ledger.lineage.update import all_steps, open_and_save
+                from dbt_ledger.lineage.update import trace_and_save
 
-                steps = self._all_steps() if self._all_steps else all_steps(self._work)
-                open_and_save(db, wait, steps, self._work)
+                trace_and_save(db, wait, self._work)
         return self._warnings
 
 

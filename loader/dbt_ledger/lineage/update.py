@@ -38,7 +38,7 @@ def update_lineage(db: Location, wait: float = WRITE_WAIT_SECONDS) -> None:
     with open_for_reading(db, wait) as ledger:
         work = find_work(ledger)
     if work:
-        open_and_save(db, wait, all_steps(work), work)
+        trace_and_save(db, wait, work)
 
 
 def find_work(ledger: Ledger) -> Work | None:
@@ -57,12 +57,9 @@ def quick_steps(work: Work) -> Steps | None:
         return None
 
 
-def all_steps(work: Work) -> Steps:
-    """Trace the work, however long that takes."""
-    return _steps(work, math.inf)
-
-
-def open_and_save(db: Location, wait: float, steps: Steps, work: Work) -> None:
+def trace_and_save(db: Location, wait: float, work: Work) -> None:
+    """Call it with the ledger closed."""
+    steps = _steps(work, math.inf)
     with open_for_writing(db, wait) as ledger:
         save(ledger, steps, work)
 
