@@ -20,6 +20,7 @@ from dbt_ledger.ingest.sources.pending.folder import waiting
 from dbt_ledger.ingest.sources.target_folder import (
     dbt_setting,
     log_folder,
+    log_folder_of,
     project_around,
     project_folder,
     target_folder,
@@ -72,9 +73,9 @@ def load(
 def load_with_log(target: str, db: str) -> None:
     """Load a target folder with its project's log. After a parse error, only the log records the run."""
     project = project_around(Path(target).absolute())
-    has_own_log = Path(target, "dbt.log").exists()
-    logs = [log_folder(project)] if project and not has_own_log and (log_folder(project) / "dbt.log").exists() else []
-    load(target, *logs, db=db)
+    logs = log_folder_of(Path(target), project) if project else Path(target)
+    is_elsewhere = logs != Path(target) and (logs / "dbt.log").exists()
+    load(target, *([logs] if is_elsewhere else []), db=db)
 
 
 def _with_log(found: list[Found], target: str) -> list[Found]:

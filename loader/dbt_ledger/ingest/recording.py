@@ -28,7 +28,7 @@ from dbt_ledger.ingest.sources.run.loading import load_guarded
 from dbt_ledger.ingest.sources.run.record import Finished
 from dbt_ledger.ingest.sources.run.watching import Watched
 from dbt_ledger.ingest.sources.schedulers import as_scheduled, with_scheduler
-from dbt_ledger.ingest.sources.target_folder import log_folder, project_around, project_folder, target_folder
+from dbt_ledger.ingest.sources.target_folder import log_folder_of, project_around, project_folder, target_folder
 from dbt_ledger.ingest.sources.uploads.sending import Uploader
 from dbt_ledger.ingest.sources.uploads.sent import is_sent
 
@@ -92,7 +92,7 @@ def _upload(destination: str, earlier: Folder, written: Folder) -> None:
 
 def _folders_of(target: Path) -> Watched:
     project = project_around(target.absolute()) or project_folder()
-    return Watched(project, target, target if (target / "dbt.log").exists() else log_folder(project))
+    return Watched(project, target, log_folder_of(target, project))
 
 
 def _files(

@@ -95,7 +95,9 @@ def _accept(ledger: Ledger, places: list[Place], name: str, kinds: Sequence[str]
         say(plain(["Accepted: ", *located(concern.summary, names[concern.place])]))
         unbuilt = some(acceptance.left_unbuilt(concern), _MOST_NAMED)
         if concern in ended and concern.kind == "stale":
-            say("The old schedule of the late freshness checks has ended, also for the other sources that they checked.")
+            say(
+                "The old schedule of the late freshness checks has ended, also for the other sources that they checked."
+            )
         elif concern in ended:
             say("Its old schedule has ended. If the job runs again, its rhythm is learnt afresh.")
         if unbuilt:

@@ -178,7 +178,7 @@ class _Owing:
         return Debt(learnt, last, due, left_by)
 
     def _as_a_step(self, routine: Routine) -> Learnt | None:
-        """Two runs are enough for a step of a scheduled job that has gone on without it, if nothing else builds these."""
+        """Two runs are enough for a step that a scheduled job has gone on without, if nothing else builds its nodes."""
         runs = self._runs[routine]
         guessed = self._place.guess(teaching(runs)) if len(self.routines) == 1 else None
         if guessed is None or runs[0].job != runs[-1].job:

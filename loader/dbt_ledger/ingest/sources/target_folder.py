@@ -27,6 +27,11 @@ def log_folder(project: Path, log_path: str | None = None) -> Path:
     return project / "logs"
 
 
+def log_folder_of(target: Path, project: Path) -> Path:
+    """Return the folder with a target folder's log: that folder itself if it has one, else the project's."""
+    return target if (target / "dbt.log").exists() else log_folder(project)
+
+
 def project_name(project: Path) -> str | None:
     with suppress(LedgerError):
         if isinstance(name := project_settings(project).get("name"), str):
