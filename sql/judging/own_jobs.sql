@@ -94,7 +94,7 @@ without_it as (
         ) as has_lost_it,
         bool_or(is_new and day_count >= 3) as has_begun_without,
         bool_or(recurs) as runs_without,
-        list_sort(flatten(list(first_starts) filter (is_new))) as new_starts
+        list_sort(flatten(list(first_starts))) as new_starts
     from absent
     inner join others using (sequence)
     anti join enabled using (file_id, node_id)

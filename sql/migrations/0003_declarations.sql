@@ -31,6 +31,7 @@ create table _ledger.schedule_ends (
     ended_at timestamp,
     gap_seconds double,
     is_whole_job boolean,
+    is_copy boolean,
     reason varchar
 );
 

@@ -1,5 +1,5 @@
 -- Question: by which schedule is a job late, has it stopped altogether, and which places have that schedule?
--- A place that has taken over from another may yet turn out to be a trial, so there is a row for that other too.
+-- A place that has taken over from another may yet turn out to be a trial, so that other gets a copy.
 with source as (
     select node_id from _ledger.node_ids where unique_id = $identity
 ),
@@ -26,6 +26,7 @@ select
     job <> $freshness and not exists (
         from _ledger.commands
         where commands.place_id = $place_id and began_at between overdue.due_at and $now and commands.job = overdue.job
-    ) as is_whole_job
+    ) as is_whole_job,
+    place_id <> $place_id as is_copy
 from overdue
 cross join (from _ledger.places where $place_id in (place_id, heir_id));

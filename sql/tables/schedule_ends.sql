@@ -11,5 +11,6 @@ create table _ledger.schedule_ends (
     ended_at timestamp,
     gap_seconds double,
     is_whole_job boolean,
+    is_copy boolean,
     reason varchar
 );

@@ -341,3 +341,16 @@ def test_ending_the_nightly_checks_leaves_the_weekly_ones_expected_and_lets_new_
     history.add("2026-03-20 03:00", freshness=[(orders, "pass")], label="prod")
     history.add("2026-03-25 02:00", results=green(ORDERS), label="prod")
     assert problems(history, "2026-03-25 09:00") == [("stale", "users")]
+
+
+def test_a_schedule_that_is_ended_after_a_move_was_never_late_in_the_old_schema(history, clock):
+    add_nights(history, NIGHTS[:10], schema="old")
+    add_nights(history, NIGHTS[10:], schema="new")
+    clock("2026-03-19 09:00")
+
+    say(history, "accept", "dbt build", "--reason", "Retired")
+    assert history.rows("select place, ending from incidents") == [("wh.new", "retired")]
+    assert say(history, "accept", "--list").count("ENDED") == 1
+
+    say(history, "accept", "dbt build", "--withdraw")
+    assert problems(history, "2026-03-19 09:00", "place, kind") == [("wh.new", "late")]

@@ -121,11 +121,12 @@ def test_the_test_of_a_renamed_model_is_not_late_under_a_command_that_was_reword
     assert problems(history, "2026-03-12 09:00") == []
 
 
-def test_a_deleted_model_is_not_late_under_a_reworded_weekly_command_that_was_first_run_by_hand(history):
+@pytest.mark.parametrize("by_hand_at", ["2026-03-22 15:00", "2026-03-27 15:00"])
+def test_a_deleted_model_is_not_late_under_a_reworded_weekly_command_that_was_first_run_by_hand(history, by_hand_at):
     for monday in every("2026-03-02 02:00", 4, days=7):
         history.add(monday, nodes=[ORDERS, USERS], results=green(ORDERS, USERS))
     reworded = {"nodes": [USERS], "results": green(USERS), "args": {"select": ["users"]}}
-    history.add("2026-03-27 15:00", **reworded)
+    history.add(by_hand_at, **reworded)
     history.add("2026-03-30 05:00", **reworded)
 
     assert problems(history, "2026-03-31 09:00") == []

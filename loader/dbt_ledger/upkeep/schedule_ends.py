@@ -28,7 +28,8 @@ class EndedSchedule(NamedTuple):
 
 def end_schedules(ledger: Ledger, concerns: Sequence[Concern], reason: str) -> list[Concern]:
     """End the schedule of each of these that is a late job, or a source whose checks are late. Return those."""
-    ended, place_ids = [], set()
+    ended = []
+    place_ids: set[int] = set()
     for concern in concerns:
         if concern.place is None or not _may_be_late(concern):
             continue
@@ -58,16 +59,21 @@ def ended_schedules(ledger: Ledger, places: Sequence[Place]) -> list[EndedSchedu
             coalesce(heir_id, place_id)
         from _ledger.schedule_ends
         inner join _ledger.places using (project, environment, place)
-        where {among("place_id", place_ids)} or {among("heir_id", place_ids)}
+        where ({among("place_id", place_ids)} or {among("heir_id", place_ids)})
+            -- A copy stands for the ending only once its place is in use again.
+            and not (is_copy and heir_id is not null)
         order by ended_at, job
     """)
     return [EndedSchedule(Place(*row[:4]), *row[4:]) for row in rows]
 
 
 def withdraw_ends(ledger: Ledger, ends: Sequence[EndedSchedule]) -> None:
+    """Delete these endings with their copies, which have the same problem."""
+    said = "(problem_id, ended_at) = (?, ?)"
+    placed = "select place_id from _ledger.schedule_ends inner join _ledger.places using (project, environment, place)"
+    place_ids: set[int] = set()
     for end in ends:
-        ledger.execute(
-            "delete from _ledger.schedule_ends where (project, environment, place, job, ended_at) = (?, ?, ?, ?, ?)",
-            [*end.place[:3], end.job, end.ended_at],
-        )
-    settle_schedules(ledger, {end.place.place_id for end in ends})
+        key = [end.problem_id, end.ended_at]
+        place_ids.update(place_id for (place_id,) in ledger.rows(f"{placed} where {said}", key))
+        ledger.execute(f"delete from _ledger.schedule_ends where {said}", key)
+    settle_schedules(ledger, place_ids)

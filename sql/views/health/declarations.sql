@@ -23,6 +23,7 @@ with said as (
     union all by name
     select project, environment, place, 'ended schedule' as kind, name as subject, ended_at as starts_at, reason
     from _ledger.schedule_ends
+    where not is_copy
     union all by name
     select project, new_name as environment, 'rename' as kind, old_name as subject
     from _ledger.environment_renames

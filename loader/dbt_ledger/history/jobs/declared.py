@@ -23,6 +23,8 @@ class ScheduleEnd(NamedTuple):
     gap: timedelta
     # The job had stopped altogether, so its work that was not yet late ends too.
     is_whole_job: bool
+    # It was said of a place that had taken over from this one, and is kept here in case that was a trial.
+    is_copy: bool = False
 
 
 def pause_at(pauses: Iterable[Pause], moment: datetime) -> Pause | None:

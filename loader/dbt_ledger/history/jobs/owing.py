@@ -65,7 +65,7 @@ def open_debts(place: PlaceRuns, runs: Iterable[PastRun]) -> list[Debt]:
 def late_spells(place: PlaceRuns, runs: Iterable[PastRun], since: int) -> Iterator[LateSpell]:
     """Yield the spells of lateness that ended at or after a sequence."""
     events: list[tuple[int, PastRun | ScheduleEnd]] = [(run.sequence, run) for run in runs]
-    events += [(first_sequence_at(end.ended_at), end) for end in place.schedule_ends]
+    events += [(first_sequence_at(end.ended_at), end) for end in place.schedule_ends if not end.is_copy]
     owing = _Owing(place)
     for sequence, event in sorted(events, key=lambda pair: pair[0]):
         owing.move_to(sequence)

@@ -27,7 +27,7 @@ class OwnJob(NamedTuple):
     another_has_lost_it: bool = False
     another_has_begun_without: bool = False
     another_runs_without: bool = False
-    # The first few starts of each command that lacks it, if it began since. It may first have been run by hand.
+    # The first few starts of each command that lacks it. A new command may first have been run by hand.
     new_starts: Sequence[datetime] = ()
 
 

@@ -29,9 +29,9 @@ def read_environment_names(ledger: Ledger) -> EnvironmentNames:
 def read_said_of_places(ledger: Ledger, place_ids: Collection[int]) -> dict[int, SaidOfPlace]:
     said: dict[int, SaidOfPlace] = defaultdict(lambda: SaidOfPlace([], []))
     sql = sql_files.narrowed("reading/said_of_places", among("place_id", place_ids))
-    for place_id, kind, moment, ends_at, job, gap_seconds, is_whole_job in ledger.rows(sql):
+    for place_id, kind, moment, ends_at, job, gap_seconds, *flags in ledger.rows(sql):
         if kind == "pause":
             said[place_id].pauses.append(Pause(moment, ends_at, job))
         else:
-            said[place_id].schedule_ends.append(ScheduleEnd(job, moment, timedelta(seconds=gap_seconds), is_whole_job))
+            said[place_id].schedule_ends.append(ScheduleEnd(job, moment, timedelta(seconds=gap_seconds), *flags))
     return said
