@@ -33,6 +33,13 @@ declared as (
     semi join (from _ledger.node_definitions where is_enabled) as enabled using (definition_id)
 ),
 
+removals as (
+    select place_id, node_id, max(sequence) as removed_sequence
+    from (from _ledger.manifest_steps where $wanted)
+    inner join (from _ledger.manifest_edits where change = 'removed') using (old_file_id, new_file_id)
+    group by place_id, node_id
+),
+
 known as (
     select
         place_id,
@@ -73,8 +80,10 @@ select
     known.last_result,
     unnest(case when known_type = 'test' then known.verdict else known.refresh end),
     ran.definition_id is not null and _ledger.is_table(known_type, ran.materialized),
-    coalesce(known.is_troubled, false)
+    coalesce(known.is_troubled, false),
+    coalesce(removals.removed_sequence > known.last_result, false)
 from known
+left join removals using (place_id, node_id)
 inner join _ledger.node_ids using (node_id)
 left join _ledger.definitions as shown on shown.definition_id = known.definition_id
 left join _ledger.definitions as running on running.definition_id = known.running_id

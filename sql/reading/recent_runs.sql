@@ -38,14 +38,14 @@ runs as (
         job_run_id, request, invocation_id, run_file_id as file_id, given_job, run_size as size, teaches_rhythm,
         is_whole, false as is_check,
         has_stopped or run_file_id in (select file_id from _ledger.run_summaries where failed_nodes > 0) as has_failed,
-        follows_sources, dropped_node_ids, follows_an_edit
+        follows_sources, dropped_node_ids, follows_an_edit, null as check_request
     from here
     where executes
     union all
     select
         place_id, sequence, began_at, ended_at, ended_at - began_at, $freshness, invocation_id, $freshness,
         invocation_id, check_file_id, given_job, check_size, check_file_id is not null, false, true, has_stopped, false,
-        null, follows_an_edit
+        null, follows_an_edit, request
     from here
     where check_file_id is not null or (command = 'freshness' and has_stopped)
 ),
@@ -82,7 +82,8 @@ select
         or window_end.number - position.number <= $learnt_runs
         or window_end.began_at - began_at <= $learnt_span as is_recent,
     sequence, began_at, ended_at, duration, job, job_run_id, request, invocation_id, file_id, given_job, size,
-    teaches_rhythm, is_whole, is_check, coalesce(has_failed, false), follows_sources, dropped_node_ids, follows_an_edit
+    teaches_rhythm, is_whole, is_check, coalesce(has_failed, false), follows_sources, dropped_node_ids, follows_an_edit,
+    check_request
 from placed
 left join (
     select place_id, pruned_before from _ledger.pruned_until inner join _ledger.place_spans using (project, environment)

@@ -354,3 +354,14 @@ def test_a_schedule_that_is_ended_after_a_move_was_never_late_in_the_old_schema(
 
     say(history, "accept", "dbt build", "--withdraw")
     assert problems(history, "2026-03-19 09:00", "place, kind") == [("wh.new", "late")]
+
+
+def test_a_model_that_was_deleted_before_it_was_due_is_in_no_incident_of_a_retired_job(history, clock):
+    add_nights(history, NIGHTS[:10])
+    add_nights(history, NIGHTS[10:], nodes=[USERS], results=green(USERS), args={"select": ["users"]})
+    clock("2026-03-19 09:00")
+
+    say(history, "accept", "dbt build --select users", "--reason", "Retired")
+
+    assert history.rows("select opened_at::date::varchar, ending from incidents") == [("2026-03-18", "retired")]
+    assert differences_from_a_rebuild(history.db) == {}

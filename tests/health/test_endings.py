@@ -130,3 +130,24 @@ def test_a_deleted_model_is_not_late_under_a_reworded_weekly_command_that_was_fi
     history.add("2026-03-30 05:00", **reworded)
 
     assert problems(history, "2026-03-31 09:00") == []
+
+
+@pytest.mark.parametrize("old_branch", ["has the old name", "has neither"])
+@pytest.mark.parametrize(("status", "left"), [("error", [("purchases", 2)]), ("success", [])])
+def test_an_old_branch_does_not_undo_the_rename_of_a_failing_model(history, old_branch, status, left):
+    renamed = model("purchases", sql="select 'orders'")
+    history.add("2026-03-02 02:00", nodes=[ORDERS, USERS], results=green(ORDERS, USERS))
+    history.add("2026-03-03 02:00", nodes=[ORDERS, USERS], results=[(ORDERS, "error"), (USERS, "success")])
+    history.add("2026-03-04 02:00", nodes=[renamed, USERS], results=[(renamed, status), (USERS, "success")])
+    nodes = [ORDERS, USERS] if old_branch == "has the old name" else [USERS]
+    history.add("2026-03-04 05:00", nodes=nodes, results=green(USERS), command="run", args={"select": ["users"]})
+
+    assert problems(history, "2026-03-04 09:00", "name, consecutive_failures") == left
+
+
+def test_an_old_branch_does_not_bring_back_the_failure_of_a_deleted_model(history):
+    history.add("2026-03-03 02:00", nodes=[ORDERS, USERS], results=[(ORDERS, "error"), (USERS, "success")])
+    history.add("2026-03-04 02:00", nodes=[USERS], results=green(USERS))
+    history.add("2026-03-04 05:00", nodes=[ORDERS, USERS], results=green(USERS), command="run")
+
+    assert problems(history, "2026-03-04 09:00") == []

@@ -4,7 +4,7 @@ import pytest
 
 from support.answers import differences_from_a_rebuild
 from support.command import dbt_ledger
-from support.nodes import model
+from support.nodes import model, source
 from support.verdict import check, every, green, problems
 
 pytestmark = pytest.mark.slow
@@ -190,3 +190,13 @@ def test_a_trial_shortly_before_a_dead_job_is_due_does_not_replace_it(history):
     add(history, "prod", ["2026-03-14 01:10"], schema="trial")
 
     assert check(history, "2026-03-14T03:00") == 1
+
+
+def test_a_check_with_no_target_is_of_production_although_a_dev_with_its_schemas_ran_last(history):
+    raw = source("raw", error_after_hours=24)
+    history.nodes = [raw, ORDERS]
+    history.add("2026-03-02 02:00", results=green(ORDERS), args={"target": "prod"})
+    history.add("2026-03-02 06:00", results=green(ORDERS), args={"target": "dev"})
+    history.add("2026-03-02 06:30", freshness=[(raw, "error")])
+
+    assert problems(history, "2026-03-02 09:00", "environment, kind") == [("prod", "stale")]

@@ -69,8 +69,12 @@ class Judge:
         return verdict._replace(findings=tuple(findings))
 
     def _run_count(self, job, start, end):
-        """Count the job's first steps, so that a run of several steps counts once."""
+        """Count the job's first steps, so that a run of several steps counts once.
+
+        An audit does not show that the job still publishes: the step that does may be what the team retired.
+        """
         events = [event for event in self.history.events if event.run and event.text == job and start < event.at <= end]
+        events = [event for event in events if event.run.schema != "audit"]
         return sum(event.run.command.verb == events[0].run.command.verb for event in events)
 
     def _from_its_failure(self, incident):

@@ -4,7 +4,7 @@ from datetime import timedelta
 
 import pytest
 
-from dbt_ledger.history.jobs.declared import ScheduleEnd
+from dbt_ledger.history.jobs.declared import Pause, ScheduleEnd
 from dbt_ledger.history.jobs.past_runs import PlaceRuns
 from dbt_ledger.history.jobs.schedules import Group, ended_lateness, node_schedules
 from support.rules import day, nightly
@@ -236,3 +236,10 @@ def test_two_runs_by_hand_that_follow_a_frequent_job_are_no_step_of_it():
     by_hand = [run._replace(request="by hand", sequence=run.sequence + 1) for run in followed]
 
     assert due(place(runs, by_hand), own=by_hand) == {}
+
+
+def test_checks_are_paused_by_the_name_of_their_own_command():
+    checks = nightly(2, 16, request="dbt source freshness", check_request="dbt source freshness --select raw")
+    runs = PlaceRuns(checks, day(2), pauses=[Pause(day(17, 0), day(19, 0), "dbt source freshness --select raw")])
+
+    assert list(due(runs).values()) == [day(19)]

@@ -357,3 +357,10 @@ def test_to_catch_up_by_hand_does_not_undo_the_rhythm_of_a_young_job(catch_ups):
     starts = [*NIGHTS[:3], *(NIGHTS[3] + hours * HOUR for hours in catch_ups)]
 
     assert late_at(starts) == NIGHTS[4] + 2 * HOUR
+
+
+@pytest.mark.parametrize(("hours_off", "late_day"), [({7: 5, 8: -0.8}, 16), ({7: 1, 8: 1}, 14)])
+def test_one_weekend_teaches_only_if_its_runs_were_near_their_times(hours_off, late_day):
+    weekend = [datetime(2026, 3, day, 2) + hours * HOUR for day, hours in hours_off.items()]
+
+    assert late_at(sorted([*NIGHTS[:5], *weekend, *NIGHTS[7:12]])).day == late_day

@@ -23,7 +23,7 @@ def assign_environments(
         _rename(timeline, names)
         _by_logged_target(timeline, placements, names)
         _rename(timeline, names)
-        _by_location(timeline, placements)
+        _by_location(timeline, placements, names)
         _by_same_target(timeline)
         _by_command(timeline)
         _by_default_target(timeline)
@@ -111,7 +111,7 @@ def _by_logged_target(timeline: list[Invocation], placements: Placements, names:
             _name(invocation, target, LOGGED)
 
 
-def _by_location(timeline: list[Invocation], placements: Placements) -> None:
+def _by_location(timeline: list[Invocation], placements: Placements, names: EnvironmentNames) -> None:
     """Join the environment that builds in the same schemas, a named one first. Else begin one named after them."""
     placed = placements.of_all(timeline)
     # A group is an environment, after whether it is known only by its location.
@@ -123,14 +123,22 @@ def _by_location(timeline: list[Invocation], placements: Placements) -> None:
         if invocation.environment:
             continue
         matches = [
-            (is_unnamed, nearness(invocation, other), environment)
+            (is_unnamed, _is_unlikely(invocation, other, names), nearness(invocation, other), environment)
             for (is_unnamed, environment), other in builders.matches(invocation, placement)
         ]
         is_unnamed, environment = True, placement.name
         if matches:
-            is_unnamed, _, environment = min(matches)
+            is_unnamed, *_, environment = min(matches)
         _name(invocation, environment, "location")
         builders.add(invocation, placement, (is_unnamed, environment))
+
+
+def _is_unlikely(invocation: Invocation, other: Invocation, names: EnvironmentNames) -> bool:
+    """sources.json gives no target. So a check is not taken for a developer's, unless it is in that one's folder."""
+    if invocation.results or not invocation.file("sources", "freshness"):
+        return False
+    shares_a_folder = not set(invocation.folders).isdisjoint(other.folders)
+    return not (shares_a_folder or names.may_be_production(other.project, other.environment, other.environment))
 
 
 def _by_same_target(timeline: list[Invocation]) -> None:

@@ -44,13 +44,15 @@ class PastRun(NamedTuple):
     dropped_node_ids: Sequence[int] | None = None
     # The project had been edited since the job run before its own.
     follows_an_edit: bool = False
+    # All checks share one `request`. This is the command of this one.
+    check_request: str | None = None
 
     @property
     def routine(self) -> Routine:
         return (self.given_job, -self.is_check) if self.given_job else (self.request, self.size)
 
     def is_of(self, job: str | None) -> bool:
-        return job in (self.job, self.request, self.given_job)
+        return job in (self.job, self.request, self.given_job, self.check_request)
 
 
 class Learnt(NamedTuple):

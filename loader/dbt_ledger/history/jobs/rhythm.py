@@ -215,9 +215,8 @@ class Rhythm:
                 return False
             if not ran and self.gap <= DAY:
                 return slot - resting_since < 2 * DAY and not self._works_at_weekends
-            if run_count == rest_count == 1:
-                # One run at an odd hour, as by hand, does not outweigh a rest.
-                return not any(is_near_whole(slot - start, WEEK, self.grace) for start in self._starts)
+            if run_count == 1 and rest_count <= 1 and self.gap <= DAY:
+                return self._was_run_by_hand(slot)
             return run_count == 0 or rest_count > run_count
         # A job that never runs on two days running is due only on weekdays on which it has run.
         fewest_rests = 0 if self.gap > DAY else 2
@@ -226,14 +225,20 @@ class Rhythm:
     def _worked_last_weekend(self, slot: datetime) -> bool:
         """Tell whether it kept this time on each day of its last weekend. It has then given up its old rest."""
         last_week = (self._latest_like(slot, DAY) - days * DAY for days in range(7))
-        reach = self.grace - self._punctual_grace + _A_DELAY
+        return all(map(self._was_kept, filter(may_be_weekend, last_week)))
 
-        def is_kept(moment: datetime) -> bool:
-            # A run by hand comes alone.
-            has_neighbour = self._ran_at(moment - self.gap) or self._ran_at(moment + self.gap)
-            return self._ran_at(moment, reach) and has_neighbour
+    def _was_run_by_hand(self, slot: datetime) -> bool:
+        """Tell whether its only run at this time of the week was at an odd hour, and not one of a whole weekend's."""
+        moment = self._latest_like(slot, WEEK)
+        while not self._ran_at(moment, max(self._reach, min(self.gap, DAY) / 2)):
+            moment -= WEEK
+        weekend = filter(may_be_weekend, (moment + days * DAY for days in range(-2, 3)))
+        return not (self._was_kept(moment) or all(self._ran_at(other, self.grace) for other in weekend))
 
-        return all(map(is_kept, filter(may_be_weekend, last_week)))
+    def _was_kept(self, slot: datetime) -> bool:
+        """Tell whether a run was punctual at a past slot. One by hand is not, or comes alone."""
+        has_neighbour = self._ran_at(slot - self.gap) or self._ran_at(slot + self.gap)
+        return has_neighbour and self._ran_at(slot, self.grace - self._punctual_grace + _A_DELAY)
 
     @cached_property
     def _works_at_weekends(self) -> bool:

@@ -40,7 +40,7 @@ class Succession(NamedTuple):
 
 
 class Absence(NamedTuple):
-    """A node with results that the executed manifest does not enable."""
+    """A node with results that a later execution did not enable."""
 
     node_id: int
     # Otherwise its problems stand, since its own job may still have it.
@@ -53,12 +53,9 @@ class Absence(NamedTuple):
 
 
 def absent_nodes(place: JudgedPlace) -> list[Node]:
-    """Return the nodes that a later execution no longer enables."""
-    return [
-        node
-        for node in place.nodes.values()
-        if not node.is_enabled and node.last_sequence is not None and node.last_sequence < place.executed_sequence
-    ]
+    """Return the nodes that a later execution no longer enables, also if an old branch has since shown them again."""
+    gone = (node for node in place.nodes.values() if node.was_removed or not node.is_enabled)
+    return [node for node in gone if node.last_sequence is not None and node.last_sequence < place.executed_sequence]
 
 
 def find_absences(
@@ -69,6 +66,8 @@ def find_absences(
     for succession in successions:
         by_node[succession.node_id].append(succession)
     own_job_of = {job.node_id: job for job in own_jobs}
+    # An old branch may lack a successor that the latest run of its own job has.
+    kept_ids = {job.node_id for job in own_job_of.values() if job.still_enables is not False}
     schedule_of = {}
     for one in sorted(schedules, key=lambda one: one.last_sequence):
         schedule_of.update(dict.fromkeys(own_job_of.keys() & (one.node_ids or ()), one))
@@ -77,7 +76,9 @@ def find_absences(
     departed_ids = set()
     for node in sorted(absent_nodes(place), key=lambda node: node.is_test):
         job, schedule = own_job_of.get(node.node_id), schedule_of.get(node.node_id)
-        successor_id = _successor(node, place.nodes, by_node)
+        if node.is_enabled and not (job and job.still_enables is False):
+            continue
+        successor_id = _successor(node, place.nodes, by_node, kept_ids)
         if job is None or job.still_enables is False or _was_renamed(node, successor_id, by_node):
             absences.append(Absence(node.node_id, True, successor_id, next_node_id=successor_id))
         elif node.tested_id in departed_ids:
@@ -89,7 +90,8 @@ def find_absences(
             absences.append(_by_other_jobs(place, node, job, schedule, successor_id))
         if absences[-1].has_departed:
             departed_ids.add(node.node_id)
-    return absences
+    # A successor that has itself departed inherits nothing.
+    return [one._replace(successor_node_id=None) if one.successor_node_id in departed_ids else one for one in absences]
 
 
 def _by_other_jobs(
@@ -128,8 +130,10 @@ def _was_renamed(node: Node, successor_id: int | None, by_node: Mapping[int, Col
     return all(succession.sequence > (node.last_sequence or 0) for succession in by_node.get(successor_id, ()))
 
 
-def _successor(node: Node, nodes: Mapping[int, Node], by_node: Mapping[int, Collection[Succession]]) -> int | None:
-    """Follow a node through one succession after another, and return the latest successor that is enabled."""
+def _successor(
+    node: Node, nodes: Mapping[int, Node], by_node: Mapping[int, Collection[Succession]], kept_ids: Collection[int]
+) -> int | None:
+    """Follow a node through one succession after another, and return the latest successor that is enabled or kept."""
     found: set[tuple[int, int]] = set()
     unfollowed = [(node.last_sequence or 0, node.node_id)]
     while unfollowed:
@@ -139,7 +143,7 @@ def _successor(node: Node, nodes: Mapping[int, Node], by_node: Mapping[int, Coll
             if succession.sequence > since and step not in found:
                 found.add(step)
                 unfollowed.append(step)
-    for _, node_id in sorted(found, reverse=True):
-        if node_id in nodes and nodes[node_id].is_enabled:
-            return node_id
-    return None
+    latest_first = [node_id for _, node_id in sorted(found, reverse=True) if node_id in nodes]
+    enabled = [node_id for node_id in latest_first if nodes[node_id].is_enabled and node_id != node.node_id]
+    kept = [node_id for node_id in latest_first if node_id in kept_ids and node_id != node.node_id]
+    return next(iter(enabled or kept), None)

@@ -135,6 +135,13 @@ def abandoned_spells(
             yield EndedLateness(**shared, resolved_at=resolved_at, resolved_sequence=0, ending="removed")
 
 
+def without_departed(spell: EndedLateness, left_at: Mapping[int, datetime]) -> EndedLateness:
+    """Leave out of a retired schedule's spell the nodes that had left the project before they were late."""
+    if spell.ending != "retired":
+        return spell
+    return spell._replace(node_ids=[one for one in spell.node_ids if left_at.get(one, NEVER) > spell.late_at])
+
+
 def _name(schedule: Schedule | EndedLateness) -> str:
     """A job that was given no name is called after its first command, which need not be the one that stopped."""
     return schedule.job if schedule.has_given_job else schedule.request

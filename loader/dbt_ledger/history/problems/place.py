@@ -45,6 +45,8 @@ class Node(NamedTuple):
     ran_as_table: bool = False
     # It has warned or failed since its last success.
     is_troubled: bool = False
+    # Some execution has lacked it since its last result.
+    was_removed: bool = False
 
     @property
     def is_test(self) -> bool:

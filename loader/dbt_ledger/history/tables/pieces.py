@@ -10,13 +10,15 @@ from dbt_ledger.history.incremental.rejudging import PlaceToJudge
 from dbt_ledger.history.jobs.schedules import EndedLateness
 from dbt_ledger.history.problems.incident import ALWAYS, NEVER
 from dbt_ledger.history.problems.judge import PlaceState
-from dbt_ledger.history.problems.lateness import DueWork, abandoned_spells, ended_spells
+from dbt_ledger.history.problems.lateness import DueWork, abandoned_spells, ended_spells, without_departed
 from dbt_ledger.history.problems.pieces import Piece
 from dbt_ledger.history.problems.promises import Promise
 from dbt_ledger.history.tables.by_place import as_columns, delete_places, insert_by_place, read_by_place, run_for_places
 from dbt_ledger.history.tables.promises import PromisesOfPlace
 from dbt_ledger.store import sql_files
 from dbt_ledger.store.ledger import Ledger
+
+_Spells = Mapping[int, list[EndedLateness]]
 
 
 class Past:
@@ -43,7 +45,9 @@ class Past:
         for place_id in self._with["promises"]:
             self._follow_promises(place_id)
         self._delete_pieces()
-        left_at = self._departure_times()
+        named = as_columns(self._spells_since.items(), "place_ids", "sinces")
+        spells = read_by_place(self._ledger, "late_spells", self._with["spells"], EndedLateness, **named)
+        left_at = self._departure_times(spells)
 
         troubled = self._with["troubles"] | self._with["stale_sources"]
         departures = [(place_id, *pair) for place_id in troubled for pair in left_at[place_id].items()]
@@ -53,7 +57,7 @@ class Past:
         run_for_places(self._ledger, "store_batch_pieces", self._with["gaps"])
         # These two read when the failures ended.
         self._follow_skips()
-        self._follow_spells(left_at)
+        self._follow_spells(spells, left_at)
         insert_by_place(self._ledger, "incident_pieces", Piece._fields, self._pieces)
 
     def promise_state(self, place_id: int, due: Iterable[DueWork]) -> PromiseState:
@@ -102,18 +106,17 @@ class Past:
             [json_array(self._chosen), json_array(self._spells_since.values()), json_array(self._waits_since.values())],
         )
 
-    def _follow_spells(self, left_at: Mapping[int, Mapping[int, datetime]]) -> None:
-        named = as_columns(self._spells_since.items(), "place_ids", "sinces")
-        spells = read_by_place(self._ledger, "late_spells", self._with["spells"], EndedLateness, **named)
+    def _follow_spells(self, spells: _Spells, left_at: Mapping[int, Mapping[int, datetime]]) -> None:
         for place_id, state in self._states.items():
             abandoned = abandoned_spells(state.place, state.schedules, left_at[place_id])
-            self._pieces[place_id] += ended_spells(state.place, [*spells[place_id], *abandoned], state.ages)
+            ended = [without_departed(spell, left_at[place_id]) for spell in spells[place_id]]
+            self._pieces[place_id] += ended_spells(state.place, [*ended, *abandoned], state.ages)
 
-    def _departure_times(self) -> dict[int, dict[int, datetime]]:
+    def _departure_times(self, spells: _Spells) -> dict[int, dict[int, datetime]]:
         """Return by place when those nodes left the project that had a problem then, or may have been late."""
         rows = []
         for place_id, state in self._states.items():
-            late_ids = _late_at_some_time(state)
+            late_ids = _late_at_some_time(state, spells[place_id])
             for absence in state.absences:
                 node = state.place.nodes[absence.node_id]
                 if absence.has_departed and (node.is_troubled or node.node_id in late_ids):
@@ -136,6 +139,7 @@ class Past:
         self._ledger.execute(sql_files.narrowed("judging/store_skip_spans", wanted))
 
 
-def _late_at_some_time(state: PlaceState) -> Collection[int]:
-    stopped = [schedule for schedule in state.schedules if schedule.late_at < state.place.last_seen_at]
-    return {node_id for schedule in stopped for node_id in schedule.node_ids or ()}
+def _late_at_some_time(state: PlaceState, spells: Iterable[EndedLateness]) -> Collection[int]:
+    stopped = [schedule.node_ids or () for schedule in state.schedules if schedule.late_at < state.place.last_seen_at]
+    retired = [spell.node_ids for spell in spells if spell.ending == "retired"]
+    return {node_id for node_ids in (*stopped, *retired) for node_id in node_ids}
