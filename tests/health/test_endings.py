@@ -151,3 +151,11 @@ def test_an_old_branch_does_not_bring_back_the_failure_of_a_deleted_model(histor
     history.add("2026-03-04 05:00", nodes=[ORDERS, USERS], results=green(USERS), command="run")
 
     assert problems(history, "2026-03-04 09:00") == []
+
+
+def test_a_failing_model_leaves_with_a_reworded_job_that_first_missed_some_nights(history):
+    for night in every("2026-03-02 02:00", 8, days=1):
+        history.add(night, nodes=[ORDERS, USERS], results=[(ORDERS, "error"), (USERS, "success")])
+    history.add("2026-03-13 02:00", nodes=[USERS], results=green(USERS), args={"select": ["users"]})
+
+    assert problems(history, "2026-03-13 09:00") == []

@@ -169,3 +169,13 @@ def test_a_trial_an_hour_before_a_missed_night_does_not_stand_in_for_it(history)
     add(history, "2026-03-16 17:00", "trial")
 
     assert problems(history, "2026-03-16 23:00", "place, kind") == [("wh.analytics", "late")]
+
+
+def test_a_trial_does_not_stand_in_for_a_monthly_job_that_has_stopped(history):
+    for month in (1, 2, 3):
+        add(history, f"2026-0{month}-01 05:00", "analytics", green(USERS))
+    for night in every("2026-03-25 02:00", 16, days=1):
+        add(history, night, "analytics", green(ORDERS))
+    add(history, "2026-04-09 15:00", "trial")
+
+    assert problems(history, "2026-04-09 18:00", "place, name") == [("wh.analytics", "dbt build --select users")]

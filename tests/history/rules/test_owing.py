@@ -243,3 +243,7 @@ def test_checks_are_paused_by_the_name_of_their_own_command():
     runs = PlaceRuns(checks, day(2), pauses=[Pause(day(17, 0), day(19, 0), "dbt source freshness --select raw")])
 
     assert list(due(runs).values()) == [day(19)]
+
+
+def test_a_weekly_job_has_a_rhythm_although_its_third_run_was_hours_late():
+    assert due(place(nightly(2, 2), nightly(9, 9), nightly(16, 16, 12))) == {"dbt build": day(23)}

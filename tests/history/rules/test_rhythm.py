@@ -364,3 +364,11 @@ def test_one_weekend_teaches_only_if_its_runs_were_near_their_times(hours_off, l
     weekend = [datetime(2026, 3, day, 2) + hours * HOUR for day, hours in hours_off.items()]
 
     assert late_at(sorted([*NIGHTS[:5], *weekend, *NIGHTS[7:12]])).day == late_day
+
+
+def test_a_job_that_has_lately_waited_long_is_paused_by_its_earliest_starts():
+    hours = [0, 1, 0.2, 0.6, 0, 1.2, 0.1, 0.9, 0.3, 1.5, 1.6, 1.5, 0.9, 1.6]
+    starts = [night + hour * HOUR for night, hour in zip(NIGHTS, hours, strict=False)]
+    pause = Pause(NIGHTS[13] + 3 * HOUR, NIGHTS[15] + HOUR / 12)
+
+    assert late_at(starts, [pause]).date() == NIGHTS[16].date()

@@ -61,10 +61,10 @@ def find_pattern(starts: Sequence[datetime], duration: timedelta, pauses: Sequen
 def guess_pattern(starts: Sequence[datetime], pauses: Sequence[Pause]) -> Pattern | None:
     """Return the pattern of a few starts that all came about a day, or about a week, apart. It may be chance."""
     gaps = _gaps(starts, pauses)
-    for usual in (DAY, WEEK):
-        alike, share = _alike(gaps, usual, _SAME_PART_OF_THE_DAY)
+    for usual, tolerance in ((DAY, _SAME_PART_OF_THE_DAY), (WEEK, DAY / 2)):
+        alike, share = _alike(gaps, usual, tolerance)
         if share == 1:
-            return _anchored(usual, _SAME_PART_OF_THE_DAY, alike)
+            return _anchored(usual, tolerance, alike)
     return None
 
 

@@ -247,11 +247,15 @@ def _ran_when_due(newer: PlaceUse, older: PlaceUse) -> bool:
     """Tell whether a place has run at a time of day at which another was due, and had not. A trial has not."""
     starts = [newer.last_executed_at, *(execution.started_at for execution in newer.first_executions)]
     for due_at, late_at in older.due_times:
+        if late_at < older.last_executed_at:
+            continue  # That job has stopped, but the place went on.
         # Only a job that has a spread, and so a longer grace, ever starts early, unless the clocks have gone forward.
         earliest = later_by(due_at, -min(late_at - due_at - LEAST_GRACE + SAME_RUN, LEAST_GRACE))
         if -HOUR in clock_shifts(later_by(older.last_executed_at, -DAY), due_at):
             earliest = min(earliest, due_at - HOUR - SAME_RUN)
-        if any(start >= earliest and (start - earliest) % DAY <= late_at - earliest for start in starts):
+        # The grace of a rare job spans every time of day.
+        window = min(late_at - earliest, DAY / 2)
+        if any(start >= earliest and (start - earliest) % DAY <= window for start in starts):
             return True
     return False
 

@@ -182,9 +182,18 @@ class Rhythm:
         if not self._pauses:
             return None
         # A job that waits for a sensor is paused if it would have begun to wait in the pause.
-        moments = [slot, slot - (self.grace - self._punctual_grace)]
+        moments = [slot, slot - self._wait_before_a_slot]
         moments += [slot + shift for shift in self._new_clock_shifts]
         return next(filter(None, (pause_at(self._pauses, moment) for moment in moments)), None)
+
+    @cached_property
+    def _wait_before_a_slot(self) -> timedelta:
+        """Return how long before its slot, which is the middle of its starts, a job may begin to wait."""
+        spread = self.grace - self._punctual_grace
+        if not spread or self._pattern.is_monthly:
+            return spread
+        delays = islice(self._latest_delays(), _SLOTS_COMPARED)
+        return max([spread, *(-delay for delay in delays if -delay <= _LONGEST_RARE_WAIT)])
 
     @cached_property
     def _new_clock_shifts(self) -> list[timedelta]:

@@ -9,6 +9,7 @@ from collections.abc import Collection, Iterable, Mapping, Sequence
 from datetime import datetime, timedelta
 from typing import NamedTuple
 
+from dbt_ledger.history.jobs.calendar import is_near_whole
 from dbt_ledger.history.jobs.rhythm import LEAST_GRACE
 from dbt_ledger.history.jobs.schedules import Schedule
 from dbt_ledger.history.problems.place import JudgedPlace, Node
@@ -114,7 +115,9 @@ def _was_reworded(schedule: Schedule, new_starts: Iterable[datetime]) -> bool:
     """Tell whether a new command came when the node's own was due."""
     gap = timedelta(seconds=schedule.gap_seconds)
     tolerance = min(gap / 6, max(LEAST_GRACE, gap / 28))
-    return any(abs(start - schedule.due_at) <= tolerance for start in new_starts)
+    # The job may first have missed some runs.
+    delays = (start - schedule.due_at for start in new_starts)
+    return any(abs(delay) <= tolerance or is_near_whole(delay, gap, tolerance) for delay in delays)
 
 
 def _is_disabled(node: Node, nodes: Mapping[int, Node]) -> bool:
