@@ -190,15 +190,16 @@ class Rhythm:
     def _wait_before_a_slot(self) -> timedelta:
         """Return how long before its slot, which is the middle of its starts, a job may begin to wait."""
         spread = self.grace - self._punctual_grace
-        if not spread or self._pattern.is_monthly:
+        if self._pattern.is_monthly:
             return spread
-        delays = islice(self._latest_delays(), _SLOTS_COMPARED)
-        return max([spread, *(-delay for delay in delays if -delay <= _LONGEST_RARE_WAIT)])
+        delays = _uneven(list(islice(self._latest_delays(), _SLOTS_COMPARED)))
+        leads = [-delay for delay in delays if _A_DELAY < -delay <= _LONGEST_RARE_WAIT]
+        return max([spread, *leads]) if len(leads) >= _A_HABIT else spread
 
     @cached_property
     def _new_clock_shifts(self) -> list[timedelta]:
         """Return the change of the clocks that its last run followed, if any. The slots do not show it yet."""
-        last_delay = next(self._latest_delays(), timedelta())
+        last_delay = timedelta() if self._pattern.is_monthly else next(self._latest_delays(), timedelta())
         shifts = clock_shifts(self._starts[-2], self._starts[-1])
         return [shift for shift in shifts if abs(shift - last_delay) <= _SAME_DELAY]
 
