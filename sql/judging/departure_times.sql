@@ -40,12 +40,14 @@ leavings as materialized (
         own.sequence,
         own.removed_sequence,
         coalesce(
-            min(later.ended_at) filter (later.name = own.name or later.job = own.job),
+            min(later.ended_at) filter (not own.is_a_merge and (later.name = own.name or later.job = own.job)),
             min(later.ended_at) filter (later.is_scheduled),
             min(later.ended_at)
         ) as left_at
     from (
-        select distinct place_id, sequence, removed_sequence, coalesce(given_job, request) as name, job
+        select distinct
+            place_id, sequence, removed_sequence, coalesce(given_job, request) as name, job,
+            not teaches_rhythm and role is distinct from 'retry' as is_a_merge
         from removals
         inner join (from _ledger.commands where $wanted) using (place_id, sequence)
     ) as own

@@ -159,3 +159,15 @@ def test_a_failing_model_leaves_with_a_reworded_job_that_first_missed_some_night
     history.add("2026-03-13 02:00", nodes=[USERS], results=green(USERS), args={"select": ["users"]})
 
     assert problems(history, "2026-03-13 09:00") == []
+
+
+def test_a_deleted_model_that_a_merge_ran_last_leaves_with_the_next_nightly(history):
+    for night in every("2026-03-02 02:00", 8, days=1):
+        history.add(night, nodes=[ORDERS, USERS], results=green(ORDERS, USERS))
+    merge = {"select": ["state:modified+"]}
+    history.add("2026-03-09 12:00", nodes=[ORDERS, USERS], results=[(ORDERS, "error")], args=merge)
+    history.add("2026-03-10 02:00", nodes=[USERS], results=green(USERS))
+    assert problems(history, "2026-03-10 09:00") == []
+
+    history.add("2026-03-10 12:00", nodes=[USERS], results=green(USERS), args=merge)
+    assert history.rows("select hour(resolved_at), ending from incidents where kind = 'failed'") == [(2, "removed")]

@@ -247,3 +247,10 @@ def test_checks_are_paused_by_the_name_of_their_own_command():
 
 def test_a_weekly_job_has_a_rhythm_although_its_third_run_was_hours_late():
     assert due(place(nightly(2, 2), nightly(9, 9), nightly(16, 16, 12))) == {"dbt build": day(23)}
+
+
+def test_the_runs_that_died_show_a_weekly_rhythm_that_the_others_do_not():
+    built = [*nightly(2, 2), *nightly(16, 16, 4), *nightly(25, 25, 15)]
+    died = [run for night in (9, 23) for run in nightly(night, night, 3, has_failed=True, is_whole=False)]
+
+    assert [due_at.day for due_at in due(place(built, died), own=built).values()] == [30]

@@ -372,3 +372,10 @@ def test_a_job_that_has_lately_waited_long_is_paused_by_its_earliest_starts():
     pause = Pause(NIGHTS[13] + 3 * HOUR, NIGHTS[15] + HOUR / 12)
 
     assert late_at(starts, [pause]).date() == NIGHTS[16].date()
+
+
+def test_a_weekly_job_that_has_changed_its_hour_keeps_its_rhythm_among_runs_by_hand():
+    hours = {0: 8.3, 7: 8.3, 18: 5, 18.4: 5, 21: 7.3, 23: 13, 28: 7.3, 35: 10.3, 42: 11.3, 43: 14, 56: 10.3, 63: 10.3}
+    starts = [MONDAY + days * DAY + hour * HOUR for days, hour in hours.items()]
+
+    assert late_at([*starts, MONDAY + 64 * DAY]).date() == (MONDAY + 70 * DAY).date()

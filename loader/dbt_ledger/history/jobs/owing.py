@@ -286,10 +286,18 @@ class _Owing:
             old = self._place.learn(before)
             if old and self._has_ended(old, end):
                 return self._place.learn_afresh(old, runs[len(before) :])
-        learnt = self._place.learn(runs)
+        learnt = self._place.learn(runs) or self._with_deaths(runs)
         if learnt and (runs[-1].started_at - runs[0].started_at < WEEK + DAY / 2 or self._has_joined(runs)):
             return self._with_earlier_weeks(learnt)
         return learnt
+
+    def _with_deaths(self, runs: Sequence[PastRun]) -> Learnt | None:
+        """Learn also from the runs of the routine that died before these nodes, since they show when it starts."""
+        if len(runs) < FEWEST_RUNS:
+            return None
+        between = self._place.of_routine(runs[-1].routine, runs[-1].sequence)
+        deaths = [run for run in between if run.has_failed and not run.is_whole and run.sequence > runs[0].sequence]
+        return self._place.learn(teaching(sorted({run.sequence: run for run in (*deaths, *runs)}.values())))
 
     def _has_joined(self, runs: Sequence[PastRun]) -> bool:
         """Tell whether the nodes are newer than their routine, and have been in all its whole runs since."""

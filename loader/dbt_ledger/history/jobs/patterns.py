@@ -166,8 +166,10 @@ def _weekly(starts: Sequence[datetime], pauses: Sequence[Pause]) -> Pattern | No
     """Most runs come at one time of the week, and no other time recurs beside it. The rest were started by hand."""
     for latest in reversed(starts[-FEWEST_RUNS:]):
         on_time = _at_the_same_time_of_week(starts, latest)
-        others = [start for start in starts if start > on_time[0] and start not in on_time]
-        if len(on_time) < FEWEST_RUNS or len(others) >= len(on_time):
+        # It may have kept another hour before these.
+        lately = on_time[-FEWEST_RUNS - 1 :]
+        others = [start for start in starts if start > lately[0] and start not in on_time]
+        if len(on_time) < FEWEST_RUNS or len(others) >= len(lately):
             continue
         if any(len(_at_the_same_time_of_week(others, other)) > 1 for other in others):
             return None

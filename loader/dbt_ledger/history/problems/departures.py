@@ -100,7 +100,8 @@ def _by_other_jobs(
 ) -> Absence:
     """Judge a node whose own job has not run since. Other jobs count only if that one is not coming back."""
     is_removed = not _is_disabled(node, place.nodes)
-    if schedule and is_removed and _was_reworded(schedule, job.new_starts):
+    # A merge may have run it last, so the job that has its schedule counts as its own too.
+    if schedule and is_removed and (schedule.has_gone_on_without or _was_reworded(schedule, job.new_starts)):
         return Absence(node.node_id, True, successor_id)
     is_leaving = job.another_has_lost_it or (is_removed and job.another_has_begun_without)
     if is_leaving:
