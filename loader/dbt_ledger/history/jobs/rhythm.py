@@ -247,8 +247,9 @@ class Rhythm:
 
     def _was_kept(self, slot: datetime) -> bool:
         """Tell whether a run was punctual at a past slot. One by hand is not, or comes alone."""
+        is_first = slot - self._reach <= self._starts[0]
         has_neighbour = self._ran_at(slot - self.gap) or self._ran_at(slot + self.gap)
-        return has_neighbour and self._ran_at(slot, self.grace - self._punctual_grace + _A_DELAY)
+        return (is_first or has_neighbour) and self._ran_at(slot, self.grace - self._punctual_grace + _A_DELAY)
 
     @cached_property
     def _works_at_weekends(self) -> bool:
