@@ -42,12 +42,15 @@ def progress(failure, *later, usual_seconds=None, **aftermath):
 
 
 TASK = {"given_job": "nightly", "run_id": "r1", "job_run_id": "r1"}
+CHECK = {"command": "freshness", "command_to_rerun": "dbt source freshness", "owed_node_ids": None}
 
 
 @pytest.mark.parametrize(
     ("failure", "later", "made_good"),
     [
         (died(), command(2), 2),
+        (died(**CHECK), command(2, request="with a var", typed_request=None, **CHECK), 2),
+        (died(**CHECK), command(2, request="of others", typed_request=None, **CHECK | {"command_to_rerun": "x"}), None),
         (died(), command(2, request="dbt run", typed_request="dbt run"), None),
         (died(), command(2, ending="died"), None),
         (died(), command(2, role="retry"), None),

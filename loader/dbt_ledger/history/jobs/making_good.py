@@ -6,6 +6,7 @@
 2. All the nodes that it owed have run, or have left the project.
 3. Its nodes are unknown, and a later run of the same named job has no failed command.
 4. It was a parse by hand, and the project parses again.
+5. It was a freshness check, and the same sources are checked again, with whatever vars.
 """
 
 from collections import defaultdict
@@ -133,6 +134,9 @@ def _by_a_command(failure: CommandRow, later: LaterCommands, aftermath: Aftermat
     found = rerun.sequence if rerun else None
     if not failure.owed_node_ids:
         found = _earliest(found, _first_clean_run(failure, later.clean_runs_by_job[failure.given_job]))
+    if failure.command == "freshness" and failure.command_to_rerun:
+        checks = (one for one in later.all if one.command_to_rerun == failure.command_to_rerun and one.is_whole)
+        found = _earliest(found, next((one.sequence for one in checks if _repeats(failure, one)), None))
     # Only the log tells of a parse by hand.
     if failure.typed_request is None and failure.command in PARSING_COMMANDS:
         found = _earliest(found, aftermath.first_manifest(failure.sequence, executed=False))
