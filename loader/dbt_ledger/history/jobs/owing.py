@@ -153,7 +153,10 @@ class _Owing:
 
     def debt(self, routine: Routine) -> Debt | None:
         learnt = self._rhythm_of(routine) or self._as_a_step(routine)
-        if learnt is None or self._was_a_backfill(routine, learnt):
+        if learnt is None:
+            return None
+        is_young = self._is_young(learnt)
+        if is_young and self._was_a_backfill(routine, learnt):
             return None
         rhythm = learnt.rhythm
         own_last = last = self._runs[routine][-1]
@@ -174,7 +177,9 @@ class _Owing:
             theirs = self._rhythm_of(other.routine) if other.teaches_rhythm else None
             if theirs is None or other.started_at <= own_due.late_at:
                 last = max(last, other)
-        due = max([rhythm.next_after(last.started_at), *self._third_runs_of_older(learnt)])
+        due = rhythm.next_after(last.started_at)
+        if is_young:
+            due = max([due, *self._third_runs_of_older(learnt)])
         return Debt(learnt, last, due, left_by)
 
     def _as_a_step(self, routine: Routine) -> Learnt | None:
@@ -192,8 +197,6 @@ class _Owing:
 
     def _third_runs_of_older(self, learnt: Learnt) -> Iterator[Due]:
         """A young routine may be a backfill beside one that has run twice. The third run of that one will tell."""
-        if not self._is_young(learnt):
-            return
         for routine, runs in self._runs.items():
             guessed = self._place.guess(runs) if routine != _RARE_COMMANDS else None
             if guessed and runs[0].sequence < learnt.runs[0].sequence and self._place.looks_scheduled(runs):
@@ -247,8 +250,7 @@ class _Owing:
         return all(stretch[-1].started_at - stretch[0].started_at < WEEK for stretch in _stretches(learnt))
 
     def _was_a_backfill(self, routine: Routine, learnt: Learnt) -> bool:
-        if not self._is_young(learnt):
-            return False
+        """Tell whether a young routine ran beside another that goes on."""
         first = _stretches(learnt)[-1][0]
         first_at, last_at = first.started_at, learnt.runs[-1].started_at
         going_on, stopped = [], []

@@ -127,7 +127,7 @@ class Rhythm:
         if self._pattern.is_monthly:
             return _MOST_GRACE
         punctual = self._punctual_grace
-        delays = list(islice(self._latest_delays(), _SLOTS_COMPARED))
+        delays = self._delays
         longest = max(_LONGEST_WAIT, self.gap / 14)
         off_time = [delay for delay in _uneven(delays) if _A_DELAY < abs(delay) <= longest]
         waits = sorted(delay for delay in off_time if delay > timedelta())
@@ -149,6 +149,11 @@ class Rhythm:
     @property
     def _punctual_grace(self) -> timedelta:
         return min(max(self.gap / 14, LEAST_GRACE), _MOST_GRACE)
+
+    @property
+    def _spread(self) -> timedelta:
+        """Return the part of the grace that is for its usual waits."""
+        return self.grace - self._punctual_grace
 
     def _first_due(self, last: datetime, after: datetime) -> Due:
         if self._pattern.is_monthly:
@@ -189,17 +194,13 @@ class Rhythm:
     @cached_property
     def _wait_before_a_slot(self) -> timedelta:
         """Return how long before its slot, which is the middle of its starts, a job may begin to wait."""
-        spread = self.grace - self._punctual_grace
-        if self._pattern.is_monthly:
-            return spread
-        delays = _uneven(list(islice(self._latest_delays(), _SLOTS_COMPARED)))
-        leads = [-delay for delay in delays if _A_DELAY < -delay <= _LONGEST_RARE_WAIT]
-        return max([spread, *leads]) if len(leads) >= _A_HABIT else spread
+        leads = [-delay for delay in _uneven(self._delays) if _A_DELAY < -delay <= _LONGEST_RARE_WAIT]
+        return max([self._spread, *leads]) if len(leads) >= _A_HABIT else self._spread
 
     @cached_property
     def _new_clock_shifts(self) -> list[timedelta]:
         """Return the change of the clocks that its last run followed, if any. The slots do not show it yet."""
-        last_delay = timedelta() if self._pattern.is_monthly else next(self._latest_delays(), timedelta())
+        last_delay = self._delays[0] if self._delays else timedelta()
         shifts = clock_shifts(self._starts[-2], self._starts[-1])
         return [shift for shift in shifts if abs(shift - last_delay) <= _SAME_DELAY]
 
@@ -249,7 +250,7 @@ class Rhythm:
         """Tell whether a run was punctual at a past slot. One by hand is not, or comes alone."""
         is_first = slot - self._reach <= self._starts[0]
         has_neighbour = self._ran_at(slot - self.gap) or self._ran_at(slot + self.gap)
-        return (is_first or has_neighbour) and self._ran_at(slot, self.grace - self._punctual_grace + _A_DELAY)
+        return (is_first or has_neighbour) and self._ran_at(slot, self._spread + _A_DELAY)
 
     @cached_property
     def _works_at_weekends(self) -> bool:
@@ -312,6 +313,11 @@ class Rhythm:
     def _reach(self) -> timedelta:
         """Return how near to a slot a run shows that the job was not resting."""
         return min(self.gap / 2, max(self.grace, self.gap / 4))
+
+    @cached_property
+    def _delays(self) -> list[timedelta]:
+        """Return the delays that are compared, latest first. A monthly job has no slots to measure them from."""
+        return [] if self._pattern.is_monthly else list(islice(self._latest_delays(), _SLOTS_COMPARED))
 
     def _latest_delays(self) -> Iterator[timedelta]:
         """Yield, latest first, how long after each slot the nearest run began."""

@@ -147,7 +147,7 @@ def _successor(
             if succession.sequence > since and step not in found:
                 found.add(step)
                 unfollowed.append(step)
-    latest_first = [node_id for _, node_id in sorted(found, reverse=True) if node_id in nodes]
-    enabled = [node_id for node_id in latest_first if nodes[node_id].is_enabled and node_id != node.node_id]
-    kept = [node_id for node_id in latest_first if node_id in kept_ids and node_id != node.node_id]
+    others = [node_id for _, node_id in sorted(found, reverse=True) if node_id in nodes and node_id != node.node_id]
+    enabled = [node_id for node_id in others if nodes[node_id].is_enabled]
+    kept = [node_id for node_id in others if node_id in kept_ids]
     return next(iter(enabled or kept), None)
