@@ -176,3 +176,14 @@ def test_a_miss_ends_when_production_is_built_in_the_schema_that_it_moved_to(his
     assert history.rows("select opened_at, resolved_at, ending from incidents where name = 'sales'") == [
         (datetime(2026, 3, 11, 6), datetime(2026, 3, 11, 19), "replaced")
     ]
+
+
+def test_a_freeze_does_not_make_its_days_of_the_week_days_of_rest(history):
+    declare(history)
+    for night in (*every("2026-03-02 02:00", 8, days=1), *every("2026-03-22 02:00", 4, days=1)):
+        history.add(night, results=DAILY)
+    history.add("2026-03-26 02:00", results=green(MART, RATES))
+    history.add("2026-03-12 12:00", results=green(MART, RATES))
+    dbt_ledger("pause", "--from", "2026-03-10", "--until", "2026-03-21", "--reason", "Freeze", "--db", history.db)
+
+    assert is_missed(history, "2026-03-26 06:30")

@@ -365,3 +365,23 @@ def test_a_model_that_was_deleted_before_it_was_due_is_in_no_incident_of_a_retir
 
     assert history.rows("select opened_at::date::varchar, ending from incidents") == [("2026-03-18", "retired")]
     assert differences_from_a_rebuild(history.db) == {}
+
+
+def test_to_end_a_schedule_after_a_move_keeps_the_lateness_that_the_old_schema_taught(history, clock):
+    add_nights(history, NIGHTS[:10], schema="old")
+    add_nights(history, [NIGHTS[10], *NIGHTS[13:]], schema="new")
+    clock("2026-03-19 09:00")
+
+    say(history, "accept", "dbt build", "--reason", "Retired")
+
+    assert history.rows("select day(opened_at), ending from incidents order by all") == [(13, "ran"), (18, "retired")]
+
+
+def test_a_late_table_that_its_job_has_left_out_says_so(history):
+    add_nights(history, args={"select": ["tag:nightly"]})
+    [(stopped,)] = problems(history, "2026-03-18 09:00", "summary")
+    add_nights(history, ["2026-03-18 02:00"], results=green(ORDERS), args={"select": ["tag:nightly"]})
+    [(left_out,)] = problems(history, "2026-03-18 09:00", "summary")
+
+    assert stopped.endswith("2 tables due at 2026-03-18 02:00, last run at 2026-03-17 02:00")
+    assert left_out.endswith("last run at 2026-03-17 02:00, and left out of its runs since")

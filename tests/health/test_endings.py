@@ -171,3 +171,12 @@ def test_a_deleted_model_that_a_merge_ran_last_leaves_with_the_next_nightly(hist
 
     history.add("2026-03-10 12:00", nodes=[USERS], results=green(USERS), args=merge)
     assert history.rows("select hour(resolved_at), ending from incidents where kind = 'failed'") == [(2, "removed")]
+
+
+def test_a_failing_model_that_is_renamed_after_a_run_of_an_old_branch_keeps_its_incident(history):
+    renamed, report = model("purchases", sql="select 'orders'"), model("report", sql="select 'report'")
+    history.add("2026-03-02 02:00", nodes=[ORDERS, USERS, report], results=[(ORDERS, "error"), *green(USERS, report)])
+    history.add("2026-03-02 09:00", nodes=[USERS], results=green(USERS), command="run")
+    history.add("2026-03-03 02:00", nodes=[renamed, USERS, report], results=[(renamed, "error"), *green(USERS, report)])
+
+    assert history.rows("select day(opened_at), resolved_at from incidents") == [(2, None)]

@@ -104,10 +104,11 @@ class Group:
         accepting = []
         for judge in living:
             for alarm in judge.to_accept(now, alarms[judge.history.project]):
-                self._tell(judge, now, ("accept", alarm.problem_id, "--reason", "We changed its schedule"))
-                accepting.append(judge)
-        if accepting:
-            (alarms,) = self.ledger.open_failures(now)
+                # To accept one may end another too.
+                if alarm.problem_id in {other.problem_id for other in alarms[judge.history.project]}:
+                    self._tell(judge, now, ("accept", alarm.problem_id, "--reason", "We changed its schedule"))
+                    accepting.append(judge)
+                    (alarms,) = self.ledger.open_failures(now)
         for judge in living:
             judge.compare(CHECK, now, alarms[judge.history.project])
         for judge in dict.fromkeys([whose_turn, *accepting]):

@@ -1,5 +1,6 @@
 """Compare the alarms of one moment with the truth of that moment."""
 
+from simulator.artifacts import invocation_id
 from simulator.margins import CHANGE_IS_EVIDENT_AFTER, RUNS_THAT_SHOW_A_SCHEDULE
 from simulator.outcome import CHECK, INCIDENTS, Kind, Mismatch
 from simulator.verdicts import MUST_FAIL, MUST_PASS, Doubt, Sort
@@ -28,7 +29,7 @@ class Judge:
         lapsed = {alarm.site: alarm for alarm in alarms if alarm.kind == "stale" and "not checked since" in alarm.text}
         with_late_checks = {alarm.site for alarm in late_jobs if alarm.is_about_freshness}
         late_jobs += [alarm for site, alarm in lapsed.items() if site not in with_late_checks]
-        excuses = {alarm: self._excuses(now, alarm) for alarm in late_jobs}
+        excuses = {alarm: self._plans_behind(now, alarm) for alarm in late_jobs}
         self._accepted_at |= {excuse: now for of_alarm in excuses.values() for excuse in of_alarm}
         return [alarm for alarm in late_jobs if excuses[alarm]]
 
@@ -53,6 +54,15 @@ class Judge:
 
     def note(self, kind, reader, now, said):
         self.outcome.mismatches.append(Mismatch(kind, reader, self.history, now, list(map(str, said))))
+
+    def _plans_behind(self, now, alarm):
+        """Read the alarm as the team would. It is of the job that it names, and a new schedule leaves no table out."""
+        excuses = self._excuses(now, alarm)
+        if "left out of its runs" in alarm.text:
+            excuses = [excuse for excuse in excuses if excuse.plan.is_a_retirement]
+        runs = (event for event in self.history.events if event.run and invocation_id(event.run) == alarm.invocation_id)
+        jobs = {event.text.split(",")[0] for event in runs}
+        return [excuse for excuse in excuses if excuse.plan.job in jobs] or excuses
 
     def _verdict_after_accepts(self, now):
         """A team says the same words for a new schedule as for a retirement. Only later runs tell the two apart."""

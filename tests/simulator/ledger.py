@@ -15,7 +15,7 @@ FRESHNESS_JOB = "dbt source freshness"
 
 JUDGED_BY_DEFAULT = "semi join (from _ledger.places where is_default_subject) using (project, environment)"
 OPEN_FAILURES = f"""
-select project, environment, place, problem_id, kind, unique_id, job, summary
+select project, environment, place, problem_id, kind, unique_id, job, summary, null, null, invocation_id
 from problems_at(timestamp '{{now}}') as problems
 {JUDGED_BY_DEFAULT}
 where severity = 'failure' and not coalesce(is_accepted, false)
@@ -38,7 +38,7 @@ where problems.kind in ('died', 'cut_short') and job_runs.final_outcome in ('suc
 
 
 class Alarm(NamedTuple):
-    """A problem or an incident whose severity is failure. Only an incident has the two times."""
+    """A problem or an incident whose severity is failure. Only an incident has the two times, and a problem a run."""
 
     environment: str
     place: str
@@ -49,6 +49,7 @@ class Alarm(NamedTuple):
     text: str | None
     opened_at: datetime | None = None
     resolved_at: datetime | None = None
+    invocation_id: str | None = None
 
     @property
     def site(self):
@@ -59,7 +60,7 @@ class Alarm(NamedTuple):
         return self.kind == "stale" or self.job == FRESHNESS_JOB
 
     def __str__(self):
-        return " | ".join(str(value) for value in self._replace(problem_id=None) if value)
+        return " | ".join(str(value) for value in self._replace(problem_id=None, invocation_id=None) if value)
 
 
 def site_of_place(environment, place):

@@ -131,7 +131,8 @@ class World:
         self.running += 1
         yield run.finished_at
         self.events.append(Event(self.now, who, run, label))
-        if run.command.target in self._waiting_declarations and (run.files or self.team.is_wrapped):
+        shows_its_target = self.team.is_wrapped or RESULTS in run.files
+        if run.command.target in self._waiting_declarations and shows_its_target:
             self.declare(*self._waiting_declarations.pop(run.command.target))
         if then:
             then()

@@ -74,5 +74,10 @@ select exists (from uncompared);
 insert into _ledger.manifest_edits by name
 select * from _ledger.compare_manifests('uncompared');
 
+-- A succession depends on the step before its own too.
+select exists (from uncompared) or exists (from former_steps except from steps);
+
+delete from _ledger.manifest_successions where new_file_id in (select new_file_id from steps);
+
 insert into _ledger.manifest_successions by name
-select * from _ledger.find_successors('uncompared');
+select * from _ledger.find_successors('steps');

@@ -24,5 +24,7 @@ create table _ledger.due_work (
     last_sequence bigint,
     last_invocation_id varchar,
     last_job_run_id varchar,
-    last_started_at timestamp
+    last_started_at timestamp,
+    -- Their command has run since, and left them out.
+    has_gone_on_without boolean
 );

@@ -1,8 +1,32 @@
 -- Question: which removed node did each added one replace?
--- `pairs` names a relation with old_file_id and new_file_id. One row per pair and removed node that has a successor.
-create macro _ledger.find_successors(pairs) as table
-with edits as materialized (
-    select * from _ledger.manifest_edits semi join query_table(pairs) using (old_file_id, new_file_id)
+-- `steps` names a relation with some rows of _ledger.manifest_steps.
+-- One row per pair of their manifests and removed node that has a successor.
+create macro _ledger.find_successors(steps) as table
+with own_edits as materialized (
+    select * from _ledger.manifest_edits semi join query_table(steps) using (old_file_id, new_file_id)
+),
+
+-- A step that brings back some of what the one before removed ends a detour, such as a run of an old branch.
+-- The nodes that do not come back may have been renamed meanwhile.
+missing as materialized (
+    select
+        edited_steps.old_file_id,
+        edited_steps.new_file_id,
+        removed.* exclude (old_file_id, new_file_id),
+        added.node_id is not null as is_back
+    from (from _ledger.edited_steps where place_id in (select place_id from query_table(steps))) as edited_steps
+    semi join query_table(steps) using (sequence)
+    inner join _ledger.manifest_edits as removed
+        on removed.old_file_id = earlier_old_file_id and removed.new_file_id = earlier_new_file_id
+    left join own_edits as added
+        on added.new_file_id = edited_steps.new_file_id and added.node_id = removed.node_id and added.change = 'added'
+    where removed.change = 'removed'
+),
+
+edits as materialized (
+    from own_edits
+    union all by name
+    select * exclude (is_back) from missing qualify not is_back and bool_or(is_back) over (partition by new_file_id)
 ),
 
 swapped as materialized (

@@ -9,6 +9,7 @@ with overdue as (
         case when min(name) = max(name) then min(name) else coalesce(min(job), min(name)) end as called,
         any_value(severity) as severity,
         any_value(promised_age) as age,
+        bool_and(has_gone_on_without) as has_gone_on_without,
         min(due_at) as since,
         min(late_at) as opened_at,
         arg_min(
@@ -48,6 +49,7 @@ select
             '', called,
             ': ' || work || ' due at ' || _ledger.minute(since)
                 || ', last run at ' || _ledger.minute(first.last_started_at)
+                || case when has_gone_on_without then ', and left out of its runs since' else '' end
         ]
         else [
             resource_type || ' ', _ledger.short_name(unique_id),

@@ -254,3 +254,21 @@ def test_the_runs_that_died_show_a_weekly_rhythm_that_the_others_do_not():
     died = [run for night in (9, 23) for run in nightly(night, night, 3, has_failed=True, is_whole=False)]
 
     assert [due_at.day for due_at in due(place(built, died), own=built).values()] == [30]
+
+
+@pytest.mark.parametrize(
+    ("resumed_until", "ended_again", "owed"), [(20, False, []), (22, False, [day(20)]), (22, True, [])]
+)
+def test_a_job_that_resumes_after_its_schedule_ended_owes_what_it_leaves_out(resumed_until, ended_again, owed):
+    own = nightly(2, 16)
+    without = [run._replace(dropped_node_ids=[NODE]) for run in nightly(20, resumed_until)]
+    ends = [ScheduleEnd("dbt build", day(18, 9), DAY, True), ScheduleEnd("dbt build", day(22, 9), DAY, False)]
+
+    assert list(due(place(own, without, ends=ends[: 1 + ended_again]), own).values()) == owed
+
+
+def test_a_reworded_weekly_job_that_then_misses_a_run_does_not_make_its_old_words_late():
+    old = [run for night in (1, 8, 15, 22) for run in nightly(night, night, request="old")]
+    new = [run for night in (36, 50, 64) for run in nightly(night, night, request="new")]
+
+    assert due(place(old, new))["old"] == day(71)

@@ -379,3 +379,10 @@ def test_a_weekly_job_that_has_changed_its_hour_keeps_its_rhythm_among_runs_by_h
     starts = [MONDAY + days * DAY + hour * HOUR for days, hour in hours.items()]
 
     assert late_at([*starts, MONDAY + 64 * DAY]).date() == (MONDAY + 70 * DAY).date()
+
+
+def test_one_run_by_hand_is_no_wait_of_a_job_that_lately_started_late():
+    hours = [0, 0.2, 1.4, 0, 0.1, 10, 0.3, 0, 1.2, 0.4, 0, 1.3, 1.5, 1.4]
+    starts = [night + hour * HOUR for night, hour in zip(NIGHTS, hours, strict=False)]
+
+    assert late_at(starts) < NIGHTS[14] + 7 * HOUR

@@ -135,7 +135,7 @@ class _Owing:
             if event.ended_at <= quiet_until or self._is_surely_in_time(routine, event):
                 continue
             debt = self.debt(routine)
-            if len(self._runs[routine]) >= FEWEST_RUNS:
+            if len(self._runs[routine]) >= FEWEST_RUNS and (debt or not self._ends):
                 self._quiet_until[routine] = debt.due.late_at if debt else datetime.max
             if debt and debt.due.late_at < event.ended_at:
                 overdue[routine] = debt
@@ -154,7 +154,7 @@ class _Owing:
     def debt(self, routine: Routine) -> Debt | None:
         learnt = self._rhythm_of(routine) or self._as_a_step(routine)
         if learnt is None:
-            return None
+            return self._debt_of_resumed_job(routine)
         is_young = self._is_young(learnt)
         if is_young and self._was_a_backfill(routine, learnt):
             return None
@@ -175,12 +175,31 @@ class _Owing:
             if other.started_at >= own_due.due_at and self._has_replaced(other, rhythm, own_last):
                 return None
             theirs = self._rhythm_of(other.routine) if other.teaches_rhythm else None
-            if theirs is None or other.started_at <= own_due.late_at:
+            if theirs is None or other.started_at <= own_due.late_at or _took_over(theirs, rhythm, own_last):
                 last = max(last, other)
         due = rhythm.next_after(last.started_at)
         if is_young:
             due = max([due, *self._third_runs_of_older(learnt)])
         return Debt(learnt, last, due, left_by)
+
+    def _debt_of_resumed_job(self, routine: Routine) -> Debt | None:
+        """A job whose schedule was ended, and that has resumed without the nodes, owes them that first run."""
+        if not self._ends or routine == _RARE_COMMANDS:
+            return None
+        last = self._last[routine]
+        left_by = self._place.next_whole_run(last)
+        learnt = self._learn(self._place.of_routine(routine, self._now))
+        if left_by is None or learnt is None:
+            return None
+        job = usual_run(learnt.runs).job
+        ended_at = max((end.ended_at for end in self._ends if end.job == job), default=datetime.min)
+        if not last.started_at < ended_at < left_by.started_at:
+            return None
+        since = [other for other in self._last.values() if other.sequence > last.sequence]
+        if any(map(self._is_scheduled, since)):
+            return None
+        done_at = max([left_by.started_at - learnt.rhythm.gap, *(other.started_at for other in since)])
+        return Debt(learnt, max([last, *since]), learnt.rhythm.next_after(done_at), left_by)
 
     def _as_a_step(self, routine: Routine) -> Learnt | None:
         """Two runs are enough for a step that a scheduled job has gone on without, if nothing else builds its nodes."""
@@ -362,6 +381,12 @@ def _goes_on_with(old: Learnt, young: Learnt, first: PastRun) -> bool:
         return any(old.rhythm.is_on_time(run.started_at) for run in young.runs)
     # Any hour may be one of a frequent job's, so only its having gone on soon tells.
     return first.started_at - old.rhythm.next_after(old.runs[-1].started_at).due_at <= _LONGEST_BREAK
+
+
+def _took_over(new: Learnt, rhythm: Rhythm, last: PastRun) -> bool:
+    """Tell whether a routine began at a slot of a rare job that had stopped. One missed run makes it look rarer."""
+    first = new.runs[0]
+    return rhythm.gap >= WEEK and first.sequence > last.sequence and rhythm.is_on_time(first.started_at)
 
 
 def _stretches(learnt: Learnt) -> list[list[PastRun]]:

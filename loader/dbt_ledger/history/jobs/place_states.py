@@ -44,7 +44,9 @@ class PlaceUse(NamedTuple):
     recent_since: datetime
     last_sequence: int
     has_rhythm: bool = False
+    # Someone has ended a schedule in its environment, and in this very place.
     has_ended_schedule: bool = False
+    has_own_ending: bool = False
     # When its work was next due, and late.
     due_times: Sequence[tuple[datetime, datetime]] = ()
     is_misdated: bool = False
@@ -234,7 +236,7 @@ def _supersede(peers: list[_Standing], read_models: ModelReader) -> None:
         starts = [execution.started_at for other in successors for execution in other.use.first_executions[:2]]
         place.has_handed_over = any(other.use.last_executed_at - last_at > A_MISSED_NIGHT for other in live)
         heir = max(live, key=lambda other: other.use.last_executed_at).use
-        if place.use.has_rhythm and heir.project == place.use.project:
+        if (place.use.has_rhythm or place.use.has_own_ending) and heir.project == place.use.project:
             place.heir_id = heir.place_id
         place.superseded_at = min(start for start in starts if start > last_at)
         judged_until = later_by(place.superseded_at, SUPERSEDED_FAILURES_STAND_FOR)

@@ -133,10 +133,11 @@ class Rhythm:
         waits = sorted(delay for delay in off_time if delay > timedelta())
         # The slot is the middle of the starts, so a job that waits is as often before it as after.
         is_spread = len(off_time) >= max(_A_HABIT, len(delays) / 3)
-        if not is_spread:
-            # Where most runs are punctual, one that is far later was started by hand.
+        a_habit = min(_A_HABIT, len(delays) / 3)
+        if not is_spread or len(waits) < a_habit:
+            # Where few runs wait, one that is far later was started by hand.
             waits = [wait for wait in waits if wait <= max(_LONGEST_RARE_WAIT, self.gap / 14)]
-        if not waits or not (is_spread or len(waits) >= min(_A_HABIT, len(delays) / 3)):
+        if not waits or not (is_spread or len(waits) >= a_habit):
             return punctual
         # A few runs that were far later than the others were no waits.
         return punctual + min(1.25 * waits[-1], 3 * waits[-_A_HABIT:][0], 3 * waits[len(waits) // 2])

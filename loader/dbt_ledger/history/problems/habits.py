@@ -1,9 +1,9 @@
 """Work out on which days a deadline waits for a table, by how that table is usually built."""
 
 from bisect import bisect_left, bisect_right
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from datetime import UTC, date, datetime, time, timedelta
-from itertools import pairwise
+from itertools import islice, pairwise
 from statistics import median, median_low
 from typing import NamedTuple
 from zoneinfo import ZoneInfo
@@ -45,7 +45,7 @@ class Habit(NamedTuple):
     usual_gap_days: float
     # They have run three times, or within a week.
     are_still_built: bool
-    # They were not built on this weekday in the last two weeks.
+    # They were not built on this weekday in the last two weeks without a pause.
     rest: bool
     are_paused: bool
 
@@ -74,9 +74,10 @@ class Tries:
             return None
         days = self._days[: bisect_right(self._days, day)][-_DAYS_REMEMBERED:] or [day]
         gaps = [(later - earlier).days for earlier, later in pairwise(days)][-_GAPS_COMPARED:]
+        last_week, week_before = islice(self._unpaused_weeks_before(day, days), 2)
         # One weekend shows a rest, but another day needs two weeks.
-        is_known = days[0] < day - (WEEK if day.isoweekday() > 5 else _FORTNIGHT)
-        was_built_then = day - WEEK in days or day - _FORTNIGHT in days
+        is_known = days[0] < (last_week if day.isoweekday() > 5 else week_before)
+        was_built_then = last_week in days or week_before in days
         return Habit(
             is_tried_that_day=days[-1] == day,
             usual_gap_days=median(gaps) if gaps else 0,
@@ -84,6 +85,13 @@ class Tries:
             rest=is_known and not was_built_then and DAY <= day - days[-1] < WEEK,
             are_paused=bool(self._pauses) and self._is_paused(days, due_at),
         )
+
+    def _unpaused_weeks_before(self, day: date, days: list[date]) -> Iterator[date]:
+        """Yield the same day of earlier weeks, latest first. A pause shows no rest."""
+        while True:
+            day -= WEEK
+            if day <= days[0] or not (self._pauses and self._is_paused(days, self._local.due_on(day))):
+                yield day
 
     def _is_paused(self, days: list[date], due_at: datetime) -> bool:
         """Tell whether the deadline, or the build that usually meets it, falls in a pause."""

@@ -46,6 +46,7 @@ class DueWork(NamedTuple):
     last_invocation_id: str | None = None
     last_job_run_id: str | None = None
     last_started_at: datetime | None = None
+    has_gone_on_without: bool = False
 
 
 def due_work(
@@ -81,6 +82,7 @@ def due_work(
                     last_invocation_id=schedule.last_invocation_id,
                     last_job_run_id=schedule.last_job_run_id,
                     last_started_at=schedule.last_started_at,
+                    has_gone_on_without=schedule.has_gone_on_without,
                 )
     if ages and place.keeps_promises:
         yield from _by_age(place, schedules, unwanted_ids, ages)

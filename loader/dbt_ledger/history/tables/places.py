@@ -23,7 +23,9 @@ def settle_places(ledger: Ledger, projects: Collection[str]) -> tuple[list[Place
         select
             *,
             due_times is not null as has_rhythm,
-            (project, environment) in (select (project, environment) from _ledger.schedule_ends) as has_ended_schedule
+            (project, environment) in (select (project, environment) from _ledger.schedule_ends) as has_ended_schedule,
+            (project, environment, place) in (select (project, environment, place) from _ledger.schedule_ends)
+                as has_own_ending
         from _ledger.place_spans
         left join (
             select place_id, list(distinct (due_at, late_at)) as due_times
