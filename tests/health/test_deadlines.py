@@ -187,3 +187,15 @@ def test_a_freeze_does_not_make_its_days_of_the_week_days_of_rest(history):
     dbt_ledger("pause", "--from", "2026-03-10", "--until", "2026-03-21", "--reason", "Freeze", "--db", history.db)
 
     assert is_missed(history, "2026-03-26 06:30")
+
+
+@pytest.mark.parametrize(("paused", "is_kept"), [("dbt build", False), ("dbt build --select tag:all", True)])
+def test_it_is_paused_with_the_job_that_meets_it_and_not_with_a_more_frequent_one(history, paused, is_kept):
+    declare(history)
+    for day in range(2, 10):
+        history.add(f"2026-03-{day:02} 02:00", results=DAILY)
+        for hour in (10, 13, 16):
+            history.add(f"2026-03-{day:02} {hour}:00", results=DAILY, args={"select": ["tag:all"]})
+    dbt_ledger("pause", paused, "--from", "2026-03-10", "--until", "2026-03-20", "--reason", "Rest", "--db", history.db)
+
+    assert is_missed(history, "2026-03-10 06:30") == is_kept

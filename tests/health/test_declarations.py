@@ -385,3 +385,32 @@ def test_a_late_table_that_its_job_has_left_out_says_so(history):
 
     assert stopped.endswith("2 tables due at 2026-03-18 02:00, last run at 2026-03-17 02:00")
     assert left_out.endswith("last run at 2026-03-17 02:00, and left out of its runs since")
+
+
+def test_a_move_does_not_start_an_age_afresh(history):
+    monthly = model("monthly", **aged("20d"))
+    history.nodes = [monthly, ORDERS, USERS]
+    add_nights(history, NIGHTS[:1], results=green(monthly), schema="old", args={"select": ["monthly"]})
+    add_nights(history, NIGHTS[1:10], results=BOTH, schema="old", args={"exclude": ["monthly"]})
+    add_nights(history, every(NIGHTS[10], 11, days=1), results=BOTH, schema="new", args={"exclude": ["monthly"]})
+
+    assert problems(history, "2026-03-22 01:00") == []
+    assert problems(history, "2026-03-22 09:00", "place, name") == [("wh.new", "monthly")]
+
+
+def test_a_trial_does_not_take_over_from_a_schema_whose_schedule_was_ended(history):
+    history.nodes = [model("orders", **aged("8d")), USERS]
+    add_nights(history)
+    say(history, "accept", "dbt build", "--reason", "Weekly now", "--now", "2026-03-18T09:00")
+    add_nights(history, ["2026-03-24 14:18"], schema="trial")
+
+    assert problems(history, "2026-03-26 09:00", "place, name") == [("wh.prod", "orders")]
+
+
+def test_a_pause_puts_off_an_age_also_if_the_rhythm_was_broken_before_it(history):
+    history.nodes = [model("orders", **aged("5d"))]
+    add_nights(history, NIGHTS[:8])
+    say(history, "pause", "--from", "2026-03-12", "--until", "2026-03-15", "--reason", "Holiday")
+
+    assert problems(history, "2026-03-15 09:00") == []
+    assert problems(history, "2026-03-21 09:00", "name") == [("orders",)]

@@ -82,6 +82,16 @@ def test_a_failed_operation_lapses_only_if_it_was_run_once(history, runs, stands
     assert problems(history, "2026-03-12") == [("failed", "grant")] * stands
 
 
+def test_a_failed_operation_that_also_ran_before_a_move_does_not_lapse(history):
+    for number, night in enumerate(every("2026-03-02 02:00", 20, days=1)):
+        history.add(night, results=green(ORDERS, USERS, UNIQUE), schema="old" if number < 8 else "new", label="prod")
+    for day, schema, status in (("03", "old", "success"), ("12", "new", "error")):
+        grant = {"macro.shop.grant": status}
+        history.add(f"2026-03-{day} 09:00", results=grant, command="run-operation", schema=schema, label="prod")
+
+    assert problems(history, "2026-03-21 09:00") == [("failed", "grant")]
+
+
 def test_commands_that_share_a_run_id_are_one_job_run_however_far_apart(history, tmp_path):
     for number, (node, status) in enumerate([(ORDERS, "error"), (USERS, "success")]):
         artifacts = invocation(f"2026-03-02 0{2 * number}:00", nodes=history.nodes, results=[(node, status)])
@@ -180,3 +190,28 @@ def test_a_failing_model_that_is_renamed_after_a_run_of_an_old_branch_keeps_its_
     history.add("2026-03-03 02:00", nodes=[renamed, USERS, report], results=[(renamed, "error"), *green(USERS, report)])
 
     assert history.rows("select day(opened_at), resolved_at from incidents") == [(2, None)]
+
+
+def test_a_deleted_model_is_not_late_although_the_merges_last_saw_it(history):
+    for night in every("2026-03-02 02:00", 8, days=1):
+        history.add(night, nodes=[ORDERS, USERS], results=green(ORDERS, USERS))
+    merge = {"select": ["state:modified+"]}
+    history.add("2026-03-09 12:00", nodes=[ORDERS, USERS], results=green(ORDERS), args=merge)
+    history.add("2026-03-09 16:00", nodes=[ORDERS, USERS], results=green(USERS), args=merge)
+    history.add("2026-03-10 02:00", nodes=[USERS], results=green(USERS))
+
+    assert problems(history, "2026-03-10 09:00") == []
+
+
+def test_an_old_branch_that_has_a_removed_model_does_not_end_the_failure_of_a_newer_one(history):
+    legacy = model("legacy", sql="select 'legacy'")
+
+    def project(*inputs):
+        return [*inputs, USERS, model("report", sql=f"select {len(str(inputs))}", parents=inputs)]
+
+    history.add("2026-03-02 02:00", nodes=project(legacy), results=green(*project(legacy)))
+    history.add("2026-03-03 02:00", nodes=project(), results=green(*project()))
+    history.add("2026-03-04 02:00", nodes=project(ORDERS), results=[(ORDERS, "error"), *green(*project())])
+    history.add("2026-03-04 11:00", nodes=project(legacy), results=green(*project(legacy)), command="run")
+
+    assert problems(history, "2026-03-04 12:00") == [("failed", "orders")]

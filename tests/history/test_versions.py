@@ -20,7 +20,7 @@ from support.history import rows
 PINNED = {
     "identify": (1, "534e4b104b65e36d"),
     "follow": (1, "ff2d4153cc17c224"),
-    "judge": (1, "771fb62fbd173b18"),
+    "judge": (1, "a67b42c08923e4cd"),
 }
 # These are keyed for each ledger, or are hashes that DuckDB may change.
 UNSTABLE_COLUMNS = ("folder_ids", "error_digest", "node_set", "evidence", "code_digest")

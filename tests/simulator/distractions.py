@@ -6,6 +6,7 @@ from simulator.commands import EXECUTIONS, Command, selected
 from simulator.edits import delete, edit_test, rename
 from simulator.engine import Conditions, invoke
 from simulator.schedules import DAY, HOUR, MINUTE
+from simulator.verdicts import Plan
 
 
 def pull_request(world):
@@ -81,6 +82,9 @@ def backfill(world):
         command = Command("run", (world.project.by_key["orders"].name,), vars=(("week", f"2025-W{week:02}"),))
         yield from world.in_production("a backfill", command, tenant)
         yield max(world.now, start + week * gap)
+    # Beside no job that builds the table, its runs are those of a new job that has died. Only the team can tell.
+    if runs > 3 and not any(node.key == "orders" for job in world.team.jobs for node in world.intended_nodes(job)):
+        world.truth.lateness.waive_table(tenant, "orders", world.now, Plan("a backfill ends", world.now, True))
 
 
 def mistyped_command(world):

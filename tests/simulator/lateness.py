@@ -98,6 +98,9 @@ class Lateness:
         for work in _work_of(job, nodes):
             self.waived[work].setdefault(Excuse(plan, is_freshness=work[1] in sources), due_at)
 
+    def waive_table(self, tenant, key, due_at, plan):
+        self.waived[tenant, key].setdefault(Excuse(plan, is_freshness=False), due_at)
+
     def rested(self, job, at):
         """The job left out a slot on purpose, and told no one."""
         if routine := self.routines.get(job.name):

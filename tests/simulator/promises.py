@@ -16,13 +16,16 @@ class Promises:
         self.max_ages, self.deadline = max_ages, deadline
         self.built_at = {}
         self.data_as_of = {}  # When the oldest table that a table was built from was itself built.
+        self._as_of_by_id = {}
         self.stops = []  # The start and end of each planned stop of all jobs.
 
     def built(self, project, node, at):
         if node.kind in ("table", "incremental"):
-            inputs = [self.data_as_of[key] for key in node.parents if key in self.data_as_of]
+            # A pinned release reads a renamed table under its old name.
+            read_ids = (project.id_of(project.by_key[key]) for key in node.parents)
+            inputs = [self._as_of_by_id[unique_id] for unique_id in read_ids if unique_id in self._as_of_by_id]
             self.built_at[node.key] = at
-            self.data_as_of[node.key] = min([at, *inputs])
+            self.data_as_of[node.key] = self._as_of_by_id[project.id_of(node)] = min([at, *inputs])
 
     def findings(self, now, site):
         found = [self._too_old(key, now, site) for key in self.max_ages if key in self.built_at]

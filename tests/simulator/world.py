@@ -171,7 +171,7 @@ class World:
         lateness, replaced_by = self.truth.lateness, None
         for at in schedule.slots(start, END):
             yield at
-            nodes = self._intended_nodes(job)
+            nodes = self.intended_nodes(job)
             if replaced_by or job.schedule is not schedule:
                 replaced_by = replaced_by or job.change
                 lateness.waive(job, nodes, at, replaced_by)
@@ -186,7 +186,7 @@ class World:
             else:
                 lateness.paused(job, at)
 
-    def _intended_nodes(self, job):
+    def intended_nodes(self, job):
         steps = [step for step in job.steps if step.verb in (*EXECUTIONS, FRESHNESS) and step.target != AUDIT]
         return [node for step in steps for node in selected(self.code_of(job).as_meant, step)]
 

@@ -54,6 +54,7 @@ CHECK = {"command": "freshness", "command_to_rerun": "dbt source freshness", "ow
         (died(), command(2, request="dbt run", typed_request="dbt run"), None),
         (died(), command(2, ending="died"), None),
         (died(), command(2, role="retry"), None),
+        (died(role="retry", owed_node_ids=None), command(2, request="another"), 2),
         (died(has_left_nodes=False), command(2, role="retry"), 2),
         (died(has_left_nodes=False), command(2, role="retry", is_empty_retry=True), None),
         (died(given_job="eu"), command(2, given_job="us"), None),

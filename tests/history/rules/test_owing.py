@@ -272,3 +272,52 @@ def test_a_reworded_weekly_job_that_then_misses_a_run_does_not_make_its_old_word
     new = [run for night in (36, 50, 64) for run in nightly(night, night, request="new")]
 
     assert due(place(old, new))["old"] == day(71)
+
+
+def test_to_end_a_job_that_ran_beside_another_leaves_that_one_late():
+    runs = place(frequent(2, 15), nightly(2, 15), ends=[ScheduleEnd("frequent", day(16, 20), 4 * HOUR, True)])
+
+    # The last frequent run, at 21:00, did the work of one night.
+    assert due(runs) == {"dbt build": day(17)}
+
+
+def test_a_second_ending_for_other_nodes_leaves_the_new_schedule():
+    weekly = [run for night in (18, 25, 32) for run in nightly(night, night)]
+    ends = [ScheduleEnd("dbt build", day(17, 9), DAY, True), ScheduleEnd("dbt build", day(33, 9), 7 * DAY, False)]
+
+    assert due(place(nightly(2, 15), weekly, ends=ends)) == {"dbt build": day(39)}
+
+
+def test_a_new_job_that_follows_an_ended_one_is_no_backfill():
+    runs = place(nightly(2, 15), nightly(17, 23, request="new"), ends=[ScheduleEnd("dbt build", day(16, 9), DAY, True)])
+
+    assert due(runs) == {"new": day(24)}
+
+
+def test_a_later_pause_does_not_undo_the_ending_for_a_node_that_was_left_out():
+    own = nightly(2, 15)
+    runs = [*own, *(run._replace(dropped_node_ids=[NODE]) for run in nightly(16, 16))]
+    ends = [ScheduleEnd("dbt build", day(16, 9), DAY, False)]
+
+    assert due(PlaceRuns(runs, day(2), [Pause(day(16, 0), day(20, 0))], ends), own) == {}
+
+
+@pytest.mark.parametrize(("paused", "last_night"), [("new", 16), ("new", 17), ("old", 20)])
+def test_a_pause_holds_across_a_rewording(paused, last_night):
+    runs = [*nightly(2, 15, request="old"), *nightly(16, last_night, request="new")]
+    pause = Pause(day(last_night + 1, 0), day(26, 0), paused)
+
+    assert set(due(PlaceRuns(runs, day(2), [pause])).values()) == {day(26)}
+
+
+def test_a_node_that_is_new_to_a_weekly_job_is_owed_from_its_first_run():
+    weekly = [run for night in (1, 8, 15, 22) for run in nightly(night, night)]
+
+    assert due(place(weekly), weekly[-1:]) == {"dbt build": day(29)}
+    assert due(place(weekly), weekly[-2:-1]) == {}
+
+
+def test_four_nights_after_a_sensor_show_a_rhythm_also_in_an_older_ledger():
+    own = [run for night, hour in ((16, 3), (17, 4), (18, 0), (19, 1)) for run in nightly(night, night, hour)]
+
+    assert list(due(place(nightly(1, 1, request="monthly"), own), own)) == ["dbt build"]

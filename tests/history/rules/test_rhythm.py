@@ -386,3 +386,9 @@ def test_one_run_by_hand_is_no_wait_of_a_job_that_lately_started_late():
     starts = [night + hour * HOUR for night, hour in zip(NIGHTS, hours, strict=False)]
 
     assert late_at(starts) < NIGHTS[14] + 7 * HOUR
+
+
+def test_a_job_that_resumed_early_in_a_long_pause_keeps_its_rhythm():
+    pause = Pause(NIGHTS[14] - HOUR, NIGHTS[57] - HOUR)
+
+    assert late_at([*NIGHTS[:14], *NIGHTS[20:57]], [pause]) == NIGHTS[57] + 2 * HOUR

@@ -7,6 +7,7 @@
 3. Its nodes are unknown, and a later run of the same named job has no failed command.
 4. It was a parse by hand, and the project parses again.
 5. It was a freshness check, and the same sources are checked again, with whatever vars.
+6. It was a retry that died with no node to run, and any later execution runs to its end.
 """
 
 from collections import defaultdict
@@ -134,6 +135,9 @@ def _by_a_command(failure: CommandRow, later: LaterCommands, aftermath: Aftermat
     found = rerun.sequence if rerun else None
     if not failure.owed_node_ids:
         found = _earliest(found, _first_clean_run(failure, later.clean_runs_by_job[failure.given_job]))
+    if failure.role == "retry" and failure.ending == "died" and not failure.owed_node_ids:
+        executions = (one.sequence for one in later.all if one.executes and one.ending == "complete")
+        found = _earliest(found, next((sequence for sequence in executions if sequence > failure.sequence), None))
     if failure.command == "freshness" and failure.command_to_rerun:
         checks = (one for one in later.all if one.command_to_rerun == failure.command_to_rerun and one.is_whole)
         found = _earliest(found, next((one.sequence for one in checks if _repeats(failure, one)), None))

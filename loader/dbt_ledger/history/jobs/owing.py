@@ -144,7 +144,7 @@ class _Owing:
     def _is_surely_in_time(self, routine: Routine, event: PastRun | ScheduleEnd) -> bool:
         """Only an optimisation: a short run after the same gap as the last three is not late."""
         runs = self._runs[routine]
-        if len(runs) < 2 or event.ended_at - runs[-1].started_at <= LEAST_GRACE:
+        if len(runs) < min(len(self.routines), 2) or event.ended_at - runs[-1].started_at <= LEAST_GRACE:
             return True
         if not isinstance(event, PastRun) or len(runs) < 4 or event.ended_at - event.started_at > LEAST_GRACE / 2:
             return False
@@ -152,7 +152,7 @@ class _Owing:
         return max(gaps) - min(gaps) <= SAME_RUN
 
     def debt(self, routine: Routine) -> Debt | None:
-        learnt = self._rhythm_of(routine) or self._as_a_step(routine)
+        learnt = self._rhythm_of(routine) or self._as_newcomers() or self._as_a_step(routine)
         if learnt is None:
             return self._debt_of_resumed_job(routine)
         is_young = self._is_young(learnt)
@@ -177,6 +177,9 @@ class _Owing:
             theirs = self._rhythm_of(other.routine) if other.teaches_rhythm else None
             if theirs is None or other.started_at <= own_due.late_at or _took_over(theirs, rhythm, own_last):
                 last = max(last, other)
+        if last is not own_last and rhythm.is_on_time(last.started_at):
+            # The job may have been reworded, and be paused under its new name.
+            rhythm = rhythm.also_paused(self._place.pauses_of(last))
         due = rhythm.next_after(last.started_at)
         if is_young:
             due = max([due, *self._third_runs_of_older(learnt)])
@@ -200,6 +203,17 @@ class _Owing:
             return None
         done_at = max([left_by.started_at - learnt.rhythm.gap, *(other.started_at for other in since)])
         return Debt(learnt, max([last, *since]), learnt.rhythm.next_after(done_at), left_by)
+
+    def _as_newcomers(self) -> Learnt | None:
+        """Nodes that were added or renamed lately are owed by their routine from their first run in it."""
+        if self.routines != [_RARE_COMMANDS]:
+            return None
+        for last in self._last.values():
+            left_by = self._place.next_whole_run(last)
+            is_still_run = left_by is None or left_by.sequence >= self._now
+            if is_still_run and last.teaches_rhythm and self._has_joined(self._runs[last.routine]):
+                return self._learn(self._place.of_routine(last.routine, last.sequence + 1))
+        return None
 
     def _as_a_step(self, routine: Routine) -> Learnt | None:
         """Two runs are enough for a step that a scheduled job has gone on without, if nothing else builds its nodes."""
@@ -279,6 +293,10 @@ class _Owing:
                 continue
             theirs, their_last_at = self._rhythm_of(other), their_runs[-1].started_at
             is_older = bool(self._place.of_routine(their_runs[-1].routine, first.sequence))
+            ended = None if theirs else self._place.learn(teaching(their_runs))
+            if ended:
+                stopped += [ended.rhythm.gap] if first_at - their_last_at <= LONG_GAP else []
+                continue
             if theirs is None:
                 # Events or merges start that one, so only its runs show that it goes on.
                 if other != _RARE_COMMANDS and is_older and first_at - their_last_at <= LONG_GAP:
@@ -302,11 +320,15 @@ class _Owing:
         return self._learnt[routine]
 
     def _learn(self, runs: Sequence[PastRun]) -> Learnt | None:
-        for end in reversed(self._ends):
-            before = [run for run in runs if run.started_at <= end.ended_at]
-            old = self._place.learn(before)
+        ended: Learnt | None = None
+        start = 0
+        for end in self._ends:
+            count = sum(run.started_at <= end.ended_at for run in runs)
+            old = self._place.learn_afresh(ended, runs[start:count]) if ended else self._place.learn(runs[:count])
             if old and self._has_ended(old, end):
-                return self._place.learn_afresh(old, runs[len(before) :])
+                ended, start = old, count
+        if ended:
+            return self._place.learn_afresh(ended, runs[start:])
         learnt = self._place.learn(runs) or self._with_deaths(runs)
         if learnt and (runs[-1].started_at - runs[0].started_at < WEEK + DAY / 2 or self._has_joined(runs)):
             return self._with_earlier_weeks(learnt)
@@ -331,11 +353,21 @@ class _Owing:
     def _has_ended(self, old: Learnt, end: ScheduleEnd) -> bool:
         """Tell whether an ending is of this schedule, or of the job that had taken it over."""
         last = old.runs[-1]
-        is_late = old.rhythm.next_after(last.started_at).late_at < end.ended_at
+        due = old.rhythm.next_after(last.started_at)
+        is_late = due.late_at < end.ended_at
         if usual_run(old.runs).job == end.job:
+            # A pause that is declared afterwards may make it seem that the nodes were not late.
+            left_by = self._place.next_whole_run(last)
+            was_left_out = left_by is not None and left_by.dropped_node_ids and left_by.started_at < end.ended_at
             # A run that is loaded afterwards may show that the job had not stopped.
-            return is_late or (end.is_whole_job and end.ended_at - last.started_at > end.gap)
-        was_followed = any(run.job == end.job and run.sequence > last.sequence for run in self._last.values())
+            has_stopped = end.is_whole_job and end.ended_at - last.started_at > end.gap
+            return bool(is_late or was_left_out or has_stopped)
+        # A job that merely ran beside this one has not done the work that it missed.
+        was_followed = any(
+            run.job == end.job and due.due_at <= run.started_at < end.ended_at
+            for their_runs in self._runs.values()
+            for run in their_runs
+        )
         return is_late and was_followed and _is_as_often(end.gap, old.rhythm.gap)
 
     def _with_earlier_weeks(self, young: Learnt) -> Learnt:

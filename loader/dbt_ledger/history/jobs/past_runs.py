@@ -103,8 +103,8 @@ class PlaceRuns:
             run.sequence for run in self._failed[first:last] if run.job == like.job or run.request == like.request
         )
 
-    def pauses_of(self, run: PastRun) -> list[Pause]:
-        return [pause for pause in self.pauses if pause.job is None or run.is_of(pause.job)]
+    def pauses_of(self, *runs: PastRun) -> list[Pause]:
+        return [pause for pause in self.pauses if pause.job is None or any(run.is_of(pause.job) for run in runs)]
 
     def usual_pauses(self, runs: Sequence[PastRun]) -> list[Pause]:
         """Return the pauses of the job that usually makes these runs."""
@@ -117,12 +117,12 @@ class PlaceRuns:
         return self._learn(runs, may_guess=self.looks_scheduled(runs))
 
     def looks_scheduled(self, runs: Sequence[PastRun]) -> bool:
-        """Tell whether more than their times suggests that some runs are neither merges nor runs by hand."""
+        """Tell whether some runs are likely to be neither merges nor runs by hand, if their times roughly agree."""
         first, *later = runs
         if any(run.routine != first.routine for run in later) or all(run.follows_an_edit for run in later):
             return False
         is_as_old_as_the_ledger = first.started_at - self.first_run_at <= later[0].started_at - first.started_at
-        return is_as_old_as_the_ledger or first.given_job is not None
+        return is_as_old_as_the_ledger or first.given_job is not None or len(runs) > FEWEST_RUNS
 
     def guess(self, runs: Sequence[PastRun]) -> Learnt | None:
         """Return the rhythm that two runs suggest. By itself it makes nothing late."""
@@ -139,7 +139,8 @@ class PlaceRuns:
                 self._rhythms.clear()
             duration = median(run.duration.total_seconds() for run in runs[-LEARNT_RUNS:])
             starts = [run.started_at for run in runs]
-            pauses = self.pauses_of(runs[-1])
+            # Its command may have been reworded since it was paused.
+            pauses = self.pauses_of(runs[0], runs[-1])
             self._rhythms[key] = learn_rhythm(starts, timedelta(seconds=duration), pauses, may_guess=may_guess)
         rhythm = self._rhythms[key]
         return Learnt(rhythm, runs) if rhythm else None

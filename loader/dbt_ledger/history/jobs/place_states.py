@@ -63,6 +63,10 @@ class PlaceUse(NamedTuple):
     executed_sequence: int | None = None
     executed_file_id: int | None = None
 
+    @property
+    def has_had_rhythm(self) -> bool:
+        return self.has_rhythm or self.has_own_ending
+
 
 class PlaceRow(NamedTuple):
     place_id: int
@@ -227,8 +231,8 @@ def _supersede(peers: list[_Standing], read_models: ModelReader) -> None:
         successors = [other for other in newer[place] if has_most_of(models[other.use.place_id], own)]
         live = [other for other in successors if other.state == "live"]
         # Many places that are each built once are pull requests, and do not take over a schedule.
-        are_pull_requests = place.use.has_rhythm and len(successors) > 1 and not any(other.recurs for other in live)
-        if place.use.has_rhythm:
+        are_pull_requests = place.use.has_had_rhythm and len(successors) > 1 and not any(one.recurs for one in live)
+        if place.use.has_had_rhythm:
             live = [other for other in live if other.recurs or _ran_when_due(other.use, place.use)]
         if not live or are_pull_requests:
             continue
@@ -236,7 +240,7 @@ def _supersede(peers: list[_Standing], read_models: ModelReader) -> None:
         starts = [execution.started_at for other in successors for execution in other.use.first_executions[:2]]
         place.has_handed_over = any(other.use.last_executed_at - last_at > A_MISSED_NIGHT for other in live)
         heir = max(live, key=lambda other: other.use.last_executed_at).use
-        if (place.use.has_rhythm or place.use.has_own_ending) and heir.project == place.use.project:
+        if place.use.has_had_rhythm and heir.project == place.use.project:
             place.heir_id = heir.place_id
         place.superseded_at = min(start for start in starts if start > last_at)
         judged_until = later_by(place.superseded_at, SUPERSEDED_FAILURES_STAND_FOR)
@@ -253,7 +257,7 @@ def _ran_when_due(newer: PlaceUse, older: PlaceUse) -> bool:
             continue  # That job has stopped, but the place went on.
         # Only a job that has a spread, and so a longer grace, ever starts early, unless the clocks have gone forward.
         earliest = later_by(due_at, -min(late_at - due_at - LEAST_GRACE + SAME_RUN, LEAST_GRACE))
-        if -HOUR in clock_shifts(later_by(older.last_executed_at, -DAY), due_at):
+        if -HOUR in clock_shifts(later_by(older.last_executed_at, -3 * DAY), due_at):
             earliest = min(earliest, due_at - HOUR - SAME_RUN)
         # The grace of a rare job spans every time of day.
         window = min(late_at - earliest, DAY / 2)
@@ -280,7 +284,7 @@ def _has_most_of(others: frozenset[str], own: frozenset[str]) -> bool:
 def _began_after(newer: _Standing, older: _Standing) -> bool:
     """Tell whether a place began after another's last build. Beside a settled schedule, one trial does not count."""
     first, *later = newer.use.first_executions
-    was_settled = older.use.has_rhythm and first.sequence > older.use.first_executions[-1].sequence
+    was_settled = older.use.has_had_rhythm and first.sequence > older.use.first_executions[-1].sequence
     start = later[0] if was_settled and newer.recurs else first
     return start.started_at > older.use.last_executed_at
 

@@ -52,9 +52,14 @@ def learn_rhythm(
 
     With `may_guess`, it is enough that all came about a day or a week apart.
     """
+    unpaused = [start for start in starts if not pause_at(pauses, start)]
+    # A job that resumed early in a long pause has only those runs to show its rhythm.
+    if len(unpaused) < FEWEST_RUNS <= len(starts) - len(unpaused) and starts[-1] - starts[0] > 2 * WEEK:
+        resumed = learn_rhythm(starts, duration)
+        return resumed and resumed.also_paused(pauses)
     distinct: list[datetime] = []
-    for start in starts:
-        if (not distinct or start - distinct[-1] >= SAME_RUN) and not pause_at(pauses, start):
+    for start in unpaused:
+        if not distinct or start - distinct[-1] >= SAME_RUN:
             distinct.append(start)
     # A damaged artifact may be dated at an end of the calendar.
     if not distinct or distinct[0].year < 100 or distinct[-1].year > 9000:
@@ -110,6 +115,10 @@ class Rhythm:
             except OverflowError:
                 self._known[last] = Due(datetime.max, datetime.max)
         return self._known[last]
+
+    def also_paused(self, pauses: Sequence[Pause]) -> "Rhythm":
+        more = [pause for pause in pauses if pause not in self._pauses]
+        return Rhythm(self._pattern, self._starts, self._duration, [*self._pauses, *more]) if more else self
 
     def is_put_off_after(self, last: datetime) -> bool:
         """Tell whether a pause is why the next run is due no sooner."""

@@ -49,6 +49,8 @@ class Ages:
         self._place, self._graphs = place, graphs
         # By sequence, the jobs of the last refreshes.
         self.jobs: Mapping[int | None, str] = {}
+        # By node, its last refresh in the places that this one has taken over from.
+        self.refreshed_before: Mapping[int, datetime] = {}
         self._runs = runs or PlaceRuns([])
         self._own: dict[int, list[Promise]] = defaultdict(list)
         self._of_readers = []
@@ -159,7 +161,9 @@ class Ages:
         debt = min(debts, key=lambda debt: debt.due)
         rhythm = debt.learnt.rhythm
         if not rhythm.is_put_off_after(debt.last.started_at):
-            return datetime.min, timedelta.max
+            # A rhythm that was broken before the pause began says nothing of what the pause cost.
+            was_kept = bool(pauses_between(self._runs.usual_pauses(runs), refreshed_at, debt.due.late_at))
+            return (datetime.min, timedelta.max) if was_kept else None
         return debt.due.late_at, rhythm.gap + (debt.due.late_at - debt.due.due_at)
 
     def _pauses_of(self, node_id: int) -> Sequence[Pause]:
@@ -169,9 +173,10 @@ class Ages:
 
     def _limits(self, wait: Wait) -> Iterator[tuple[Promise, datetime]]:
         """Yield each promise that has ever bound a node, with the time at which a wait passes it."""
+        refreshed_at = wait.refreshed_at or self.refreshed_before.get(wait.node_id)
         for promise in (*self._own.get(wait.node_id, ()), *self._inherited(wait.ended_at).get(wait.node_id, ())):
-            if wait.refreshed_at:
-                yield promise, max(promise.declared_at, self.too_old_at(wait.node_id, wait.refreshed_at, promise))
+            if refreshed_at:
+                yield promise, max(promise.declared_at, self.too_old_at(wait.node_id, refreshed_at, promise))
             # Each of several places may build only its own part of the project.
             elif self._place.is_only_place and promise.node_id == wait.node_id:
                 yield promise, self.too_old_at(wait.node_id, promise.declared_at, promise)

@@ -92,7 +92,7 @@ class DeadlineDays:
         self._tries: dict[int, Tries] = {}
         for node_ids, runs in evidence.groups:
             if not above.isdisjoint(node_ids) and not runs[0].is_check:
-                tries = Tries(runs, job_starts, self._local, evidence.runs.usual_pauses(runs))
+                tries = Tries(runs, job_starts, self._local, evidence.runs)
                 self._tries.update(dict.fromkeys(above.intersection(node_ids), tries))
         self._last_order: tuple[TableGraph, list[int], list[int]] | None = None
         self._last_idle: tuple[tuple[list[int], set[int]], Day] | None = None

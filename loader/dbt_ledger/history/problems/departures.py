@@ -38,6 +38,8 @@ class Succession(NamedTuple):
     sequence: int
     node_id: int
     successor_id: int
+    # When the successor was itself first removed from the project, if ever.
+    removed_sequence: int | None = None
 
 
 class Absence(NamedTuple):
@@ -86,7 +88,9 @@ def find_absences(
             # The job that ran the tested node has lost this test too.
             absences.append(_by_other_jobs(place, node, job._replace(another_has_lost_it=True), schedule, successor_id))
         elif job.still_enables:
-            absences.append(Absence(node.node_id, False))
+            # A merge may have run it last. It is not late if the job that has its schedule has seen it removed.
+            is_leaving = bool(schedule and schedule.has_gone_on_without) and not _is_disabled(node, place.nodes)
+            absences.append(Absence(node.node_id, False, is_leaving=is_leaving))
         else:
             absences.append(_by_other_jobs(place, node, job, schedule, successor_id))
         if absences[-1].has_departed:
@@ -131,7 +135,8 @@ def _was_renamed(node: Node, successor_id: int | None, by_node: Mapping[int, Col
     """Tell whether a node has a successor that is new. An old branch brings back the one that went before."""
     if successor_id is None:
         return False
-    return all(succession.sequence > (node.last_sequence or 0) for succession in by_node.get(successor_id, ()))
+    ways_in = (one for successions in by_node.values() for one in successions if one.successor_id == successor_id)
+    return all(one.removed_sequence is None or one.removed_sequence > (node.last_sequence or 0) for one in ways_in)
 
 
 def _successor(

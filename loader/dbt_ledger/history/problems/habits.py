@@ -8,8 +8,8 @@ from statistics import median, median_low
 from typing import NamedTuple
 from zoneinfo import ZoneInfo
 
-from dbt_ledger.history.jobs.declared import Pause, pause_at
-from dbt_ledger.history.jobs.past_runs import PastRun
+from dbt_ledger.history.jobs.declared import pause_at
+from dbt_ledger.history.jobs.past_runs import PastRun, PlaceRuns
 from dbt_ledger.history.thresholds import DAY, HOUR, WEEK
 
 _FORTNIGHT = 2 * WEEK
@@ -54,15 +54,18 @@ class Tries:
     """The runs of some tables, by the day that each is for. Failures and skips count, or an outage would teach."""
 
     def __init__(
-        self, runs: Sequence[PastRun], job_starts: Mapping[str, datetime], local: LocalTime, pauses: Sequence[Pause]
+        self, runs: Sequence[PastRun], job_starts: Mapping[str, datetime], local: LocalTime, place: PlaceRuns
     ) -> None:
-        self._local, self._pauses = local, pauses
+        self._local = local
         self._first_ended_at = runs[0].ended_at
         self._next_day_of = _evening_builds(runs, job_starts, local)
         self._first_starts: dict[date, datetime] = {}
         for run in reversed(runs):
             self._first_starts[self.day_of(run.sequence, run.ended_at)] = run.started_at
         self._days = sorted(self._first_starts)
+        # Another job may build them more often, but too late in the day to meet the deadline.
+        in_time = [run for run in runs if run.ended_at <= local.due_on(self.day_of(run.sequence, run.ended_at))]
+        self._pauses = place.usual_pauses(in_time or runs)
 
     def day_of(self, sequence: int, ended_at: datetime) -> date:
         """Return the day that a build is for: that on which it ends, or the next if it is usually built at evening."""

@@ -96,8 +96,12 @@ def _usual_seconds(ledger: Ledger, failure: CommandRow) -> float | None:
 
 
 def _one_offs(ledger: Ledger, place_id: int) -> set[int]:
+    """A job that ran in a place that this one has taken over from is no one-off."""
     rows = ledger.rows(f"""
-        with here as (from _ledger.commands where place_id = {place_id})
+        with here as (
+            select * replace ({place_id} as place_id) from _ledger.commands
+            where place_id in (select place_id from _ledger.places where {place_id} in (place_id, heir_id))
+        )
         from _ledger.one_off_commands('here')
     """)
     return {sequence for (sequence,) in rows}

@@ -68,6 +68,9 @@ class PromisesOfPlace:
         if sequences:
             sql = f"select sequence, job from _ledger.commands where {among('sequence', sequences)}"
             self.ages.jobs = dict(ledger.rows(sql))
+            self.ages.refreshed_before = dict(
+                ledger.rows(sql_files.script("judging/before_the_move"), [place.place_id])
+            )
 
     def long_waits(self) -> list[Wait]:
         """Return the waits that have ended since the change, and may have been too long."""
