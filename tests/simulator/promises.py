@@ -22,8 +22,8 @@ class Promises:
     def built(self, project, node, at):
         if node.kind in ("table", "incremental"):
             # A pinned release reads a renamed table under its old name.
-            read_ids = (project.id_of(project.by_key[key]) for key in node.parents)
-            inputs = [self._as_of_by_id[unique_id] for unique_id in read_ids if unique_id in self._as_of_by_id]
+            read_ids = {key: project.id_of(project.by_key[key]) for key in node.parents if key in self.data_as_of}
+            inputs = [self._as_of_by_id.get(unique_id, self.data_as_of[key]) for key, unique_id in read_ids.items()]
             self.built_at[node.key] = at
             self.data_as_of[node.key] = self._as_of_by_id[project.id_of(node)] = min([at, *inputs])
 

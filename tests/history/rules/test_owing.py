@@ -321,3 +321,9 @@ def test_four_nights_after_a_sensor_show_a_rhythm_also_in_an_older_ledger():
     own = [run for night, hour in ((16, 3), (17, 4), (18, 0), (19, 1)) for run in nightly(night, night, hour)]
 
     assert list(due(place(nightly(1, 1, request="monthly"), own), own)) == ["dbt build"]
+
+
+def test_a_backfill_stays_one_beside_a_job_whose_schedule_is_being_learnt_afresh():
+    runs = place(nightly(2, 15), frequent(17, 18), ends=[ScheduleEnd("dbt build", day(16, 9), DAY, True)])
+
+    assert due(runs) == {}

@@ -293,9 +293,7 @@ class _Owing:
                 continue
             theirs, their_last_at = self._rhythm_of(other), their_runs[-1].started_at
             is_older = bool(self._place.of_routine(their_runs[-1].routine, first.sequence))
-            ended = None if theirs else self._place.learn(teaching(their_runs))
-            if ended:
-                stopped += [ended.rhythm.gap] if first_at - their_last_at <= LONG_GAP else []
+            if theirs is None and self._has_given_way(their_runs[-1], first, learnt.rhythm):
                 continue
             if theirs is None:
                 # Events or merges start that one, so only its runs show that it goes on.
@@ -313,6 +311,11 @@ class _Owing:
         # It may have taken over from one that stopped, if no other has.
         orphaned = [gap for gap in stopped if not any(_is_as_often(other, gap) for other in going_on)]
         return bool(going_on) and not any(_is_as_often(learnt.rhythm.gap, gap) for gap in orphaned)
+
+    def _has_given_way(self, last: PastRun, first: PastRun, new: Rhythm) -> bool:
+        """Tell whether a job's schedule was ended between its last run and the first of a new one that is no faster."""
+        ends = (end for end in self._ends if end.job == last.job and last.started_at < end.ended_at < first.started_at)
+        return any(_is_as_often(end.gap, new.gap) for end in ends)
 
     def _rhythm_of(self, routine: Routine) -> Learnt | None:
         if routine not in self._learnt:
