@@ -2,7 +2,8 @@
 -- The columns after place_id are those of a Flakiness.
 with suspect_verdicts as materialized (
     select place_id, node_id, file_id, sequence, started_at, status
-    from (from _ledger.verdicts where $wanted)
+    -- As in _ledger.builds, to go by the status spares reading every message.
+    from (from _ledger.outcomes where $wanted and is_execution and status in ('pass', 'fail'))
     semi join (from _ledger.suspects where $wanted and family = 'flaky_tests') as suspects using (place_id, node_id)
 ),
 
