@@ -133,6 +133,14 @@ def test_a_schema_that_moves_as_the_clocks_go_forward_is_not_late(history, last_
     assert problems(history, "2026-03-30 09:00") == []
 
 
+def test_a_schema_that_moves_two_runs_after_the_clocks_went_forward_is_not_late(history):
+    for night in [*every("2026-03-16 02:00", 12, days=1), "2026-03-30 01:00", "2026-03-31 01:00"]:
+        add(history, night, "old")
+    add(history, "2026-04-01 01:00", "new")
+
+    assert problems(history, "2026-04-01 09:00") == []
+
+
 def test_a_pull_request_is_no_production_where_production_only_clones(history):
     for night in every("2026-03-02 02:00", 3, days=1):
         add(history, night, "analytics", command="clone")

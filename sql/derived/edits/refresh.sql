@@ -69,14 +69,12 @@ select exists (from steps except from former_steps);
 
 insert into _ledger.manifest_steps from steps except from former_steps;
 
-select exists (from uncompared);
+select exists (from uncompared) or exists (from former_steps except from steps);
 
 insert into _ledger.manifest_edits by name
 select * from _ledger.compare_manifests('uncompared');
 
 -- A succession depends on the step before its own too.
-select exists (from uncompared) or exists (from former_steps except from steps);
-
 delete from _ledger.manifest_successions where new_file_id in (select new_file_id from steps);
 
 insert into _ledger.manifest_successions by name
