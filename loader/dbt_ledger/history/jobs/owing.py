@@ -144,7 +144,9 @@ class _Owing:
     def _is_surely_in_time(self, routine: Routine, event: PastRun | ScheduleEnd) -> bool:
         """Only an optimisation: a short run after the same gap as the last three is not late."""
         runs = self._runs[routine]
-        if len(runs) < min(len(self.routines), 2) or event.ended_at - runs[-1].started_at <= LEAST_GRACE:
+        # Newcomers, which are in no other routine, can be late after one run.
+        fewest_runs = 1 if len(self.routines) == 1 else 2
+        if len(runs) < fewest_runs or event.ended_at - runs[-1].started_at <= LEAST_GRACE:
             return True
         if not isinstance(event, PastRun) or len(runs) < 4 or event.ended_at - event.started_at > LEAST_GRACE / 2:
             return False
@@ -161,9 +163,7 @@ class _Owing:
         rhythm = learnt.rhythm
         own_last = last = self._runs[routine][-1]
         own_due = rhythm.next_after(own_last.started_at)
-        left_by = self._place.next_whole_run(self._last[own_last.routine])
-        if left_by and left_by.sequence >= self._now:
-            left_by = None
+        left_by = self._left_by(own_last.routine)
 
         for other in self._last.values():
             if other.sequence <= own_last.sequence:
@@ -185,13 +185,18 @@ class _Owing:
             due = max([due, *self._third_runs_of_older(learnt)])
         return Debt(learnt, last, due, left_by)
 
+    def _left_by(self, routine: Routine) -> PastRun | None:
+        """Return the run with which a routine has gone on without the nodes, if it has so far."""
+        following = self._place.next_whole_run(self._last[routine])
+        return following if following and following.sequence < self._now else None
+
     def _debt_of_resumed_job(self, routine: Routine) -> Debt | None:
         """A job whose schedule was ended, and that has resumed without the nodes, owes them that first run."""
         if not self._ends or routine == _RARE_COMMANDS:
             return None
         last = self._last[routine]
         left_by = self._place.next_whole_run(last)
-        learnt = self._learn(self._place.of_routine(routine, self._now))
+        learnt = self._learn(self._place.of_routine(routine, self._now)) if left_by else None
         if left_by is None or learnt is None:
             return None
         job = usual_run(learnt.runs).job
@@ -209,9 +214,7 @@ class _Owing:
         if self.routines != [_RARE_COMMANDS]:
             return None
         for last in self._last.values():
-            left_by = self._place.next_whole_run(last)
-            is_still_run = left_by is None or left_by.sequence >= self._now
-            if is_still_run and last.teaches_rhythm and self._has_joined(self._runs[last.routine]):
+            if last.teaches_rhythm and not self._left_by(last.routine) and self._has_joined(self._runs[last.routine]):
                 return self._learn(self._place.of_routine(last.routine, last.sequence + 1))
         return None
 

@@ -66,8 +66,10 @@ def find_absences(
 ) -> list[Absence]:
     """Return how each absent node stands."""
     by_node = defaultdict(list)
+    first_removals = {}
     for succession in successions:
         by_node[succession.node_id].append(succession)
+        first_removals[succession.successor_id] = succession.removed_sequence
     own_job_of = {job.node_id: job for job in own_jobs}
     # An old branch may lack a successor that the latest run of its own job has.
     kept_ids = {job.node_id for job in own_job_of.values() if job.still_enables is not False}
@@ -82,7 +84,7 @@ def find_absences(
         if node.is_enabled and not (job and job.still_enables is False):
             continue
         successor_id = _successor(node, place.nodes, by_node, kept_ids)
-        if job is None or job.still_enables is False or _was_renamed(node, successor_id, by_node):
+        if job is None or job.still_enables is False or _was_renamed(node, successor_id, first_removals):
             absences.append(Absence(node.node_id, True, successor_id, next_node_id=successor_id))
         elif node.tested_id in departed_ids:
             # The job that ran the tested node has lost this test too.
@@ -131,12 +133,12 @@ def _is_disabled(node: Node, nodes: Mapping[int, Node]) -> bool:
     return node.is_enabled is False or (tested is not None and tested.is_enabled is False)
 
 
-def _was_renamed(node: Node, successor_id: int | None, by_node: Mapping[int, Collection[Succession]]) -> bool:
+def _was_renamed(node: Node, successor_id: int | None, first_removals: Mapping[int, int | None]) -> bool:
     """Tell whether a node has a successor that is new. An old branch brings back the one that went before."""
     if successor_id is None:
         return False
-    ways_in = (one for successions in by_node.values() for one in successions if one.successor_id == successor_id)
-    return all(one.removed_sequence is None or one.removed_sequence > (node.last_sequence or 0) for one in ways_in)
+    removed_sequence = first_removals[successor_id]
+    return removed_sequence is None or removed_sequence > (node.last_sequence or 0)
 
 
 def _successor(

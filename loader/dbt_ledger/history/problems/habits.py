@@ -64,8 +64,8 @@ class Tries:
             self._first_starts[self.day_of(run.sequence, run.ended_at)] = run.started_at
         self._days = sorted(self._first_starts)
         # Another job may build them more often, but too late in the day to meet the deadline.
-        in_time = [run for run in runs if run.ended_at <= local.due_on(self.day_of(run.sequence, run.ended_at))]
-        self._pauses = place.usual_pauses(in_time or runs)
+        in_time = (run for run in runs if run.ended_at <= local.due_on(self.day_of(run.sequence, run.ended_at)))
+        self._pauses = place.usual_pauses(list(in_time) or runs) if place.pauses else []
 
     def day_of(self, sequence: int, ended_at: datetime) -> date:
         """Return the day that a build is for: that on which it ends, or the next if it is usually built at evening."""
