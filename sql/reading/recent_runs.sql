@@ -78,7 +78,7 @@ placed as (
 select
     place_id,
     greatest(first_run_at, pruned_before),
-    position.number <= 3
+    position.number <= $first_runs
         or window_end.number - position.number <= $learnt_runs
         or window_end.began_at - began_at <= $learnt_span as is_recent,
     sequence, began_at, ended_at, duration, job, job_run_id, request, invocation_id, file_id, given_job, size,

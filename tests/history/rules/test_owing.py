@@ -269,9 +269,9 @@ def test_a_job_that_resumes_after_its_schedule_ended_owes_what_it_leaves_out(res
 
 def test_a_reworded_weekly_job_that_then_misses_a_run_does_not_make_its_old_words_late():
     old = [run for night in (1, 8, 15, 22) for run in nightly(night, night, request="old")]
-    new = [run for night in (36, 50, 64) for run in nightly(night, night, request="new")]
+    new = [run for night in (29, 43, 57) for run in nightly(night, night, request="new")]
 
-    assert due(place(old, new))["old"] == day(71)
+    assert due(place(old, new)) == {"new": day(64)}
 
 
 def test_to_end_a_job_that_ran_beside_another_leaves_that_one_late():
@@ -327,3 +327,24 @@ def test_a_backfill_stays_one_beside_a_job_whose_schedule_is_being_learnt_afresh
     runs = place(nightly(2, 15), frequent(17, 18), ends=[ScheduleEnd("dbt build", day(16, 9), DAY, True)])
 
     assert due(runs) == {}
+
+
+@pytest.mark.parametrize("last_night", [19, 22, 40])
+@pytest.mark.parametrize("hour", [2, 11])
+def test_a_reworded_job_that_stops_is_still_owed_after_its_old_words_are_run_by_hand(last_night, hour):
+    by_hand = nightly(last_night + 2, last_night + 2, hour)
+    runs = place(nightly(2, 16), nightly(17, last_night, request="reworded"), by_hand)
+
+    assert due(runs) == {"reworded": day(last_night + 3)}
+
+
+def test_a_job_that_goes_back_to_its_old_words_keeps_its_rhythm():
+    runs = place(nightly(2, 16), nightly(17, 20, request="reworded"), nightly(21, 27))
+
+    assert (due(runs), spells(runs)) == ({"dbt build": day(28)}, [])
+
+
+def test_a_backfill_stays_one_after_the_job_beside_it_is_reworded():
+    runs = place(nightly(2, 16), frequent(10, 11, "backfill"), nightly(17, 25, request="reworded"))
+
+    assert (due(runs), spells(runs)) == ({"reworded": day(26)}, [])

@@ -392,3 +392,61 @@ def test_a_job_that_resumed_early_in_a_long_pause_keeps_its_rhythm():
     pause = Pause(NIGHTS[14] - HOUR, NIGHTS[57] - HOUR)
 
     assert late_at([*NIGHTS[:14], *NIGHTS[20:57]], [pause]) == NIGHTS[57] + 2 * HOUR
+
+
+@pytest.mark.parametrize("days_later", [0, 1, 9])
+def test_a_job_that_is_an_hour_behind_is_not_late_after_the_clocks_go_back(days_later):
+    changed_at = datetime(2026, 10, 25, 1)
+    slots = [hour for hour in HOURS if hour.hour in (7, 11, 15) and -30 * DAY < hour - changed_at < 10 * DAY]
+    starts = [slot + HOUR * (slot > changed_at) for slot in slots]
+    due_at = datetime(2026, 10, 25, 8) + days_later * DAY
+
+    assert late_at([start for start in starts if start < due_at]) == due_at + 2 * HOUR
+
+
+def test_an_office_job_keeps_a_rhythm_on_each_day_after_it_has_changed_its_hours():
+    old, new = (
+        [hour for hour in HOURS[first * 24 : last * 24] if hour.hour in hours and hour.weekday() < 5]
+        for first, last, hours in [(0, 21, (9, 13, 17)), (21, 42, (7, 11, 15))]
+    )
+
+    for count in range(9, len(new)):
+        assert 2 * HOUR <= late_at([*old, *new[:count]]) - new[count] < 3 * HOUR
+
+
+def test_a_few_runs_after_a_sensor_leave_room_for_a_wait_that_they_have_not_shown():
+    starts = [night + minutes * HOUR / 60 for night, minutes in zip(NIGHTS, (20, 59, 88, 147), strict=False)]
+
+    assert NIGHTS[4] + 5 * HOUR < late_at(starts) < NIGHTS[4] + 8 * HOUR
+
+
+def test_a_job_that_waits_is_daily_although_its_gaps_were_shorter_by_chance():
+    starts = [night + hours * HOUR for night, hours in zip(NIGHTS, (6, 3.5, 2, 0.2), strict=False)]
+
+    assert late_at(starts) > NIGHTS[4] + 4 * HOUR
+
+
+def test_runs_by_hand_do_not_hide_a_job_that_waits_for_a_sensor():
+    starts = [night + hours * HOUR for night, hours in zip(NIGHTS, (3.6, 0.4, 2, 3.9, 1.1), strict=False)]
+    by_hand = [NIGHTS[1] + 14 * HOUR, NIGHTS[3] + 11 * HOUR]
+
+    assert learn_rhythm(sorted([*starts, *by_hand]), may_guess=True).gap == DAY
+
+
+def test_a_weekly_job_is_due_only_on_its_weekday_whatever_was_run_by_hand():
+    weeks = [start + hours * HOUR for start, hours in zip(SCHEDULES["weekly"], (0, 0, 0, 3, 5, 0), strict=False)]
+    by_hand = [weeks[0] + 33 * HOUR, weeks[1] + 3 * HOUR, weeks[5] + 17 * HOUR]
+
+    assert late_at(sorted([*weeks, *by_hand])).date() in (NIGHTS[42].date(), NIGHTS[43].date())
+
+
+def test_the_only_monday_is_no_rest_if_its_run_was_ten_hours_behind():
+    starts = [night + 10 * HOUR * (night == NIGHTS[7]) for night in NIGHTS[1:12] if night.weekday() < 5]
+
+    assert late_at(starts) == NIGHTS[14] + 2 * HOUR
+
+
+def test_the_weekends_of_office_hours_say_nothing_of_the_nights_that_follow_them():
+    office = [start for start in SCHEDULES["office hours"] if start < NIGHTS[19]]
+
+    assert NIGHTS[26] < late_at([*office, *NIGHTS[20:26]]) <= NIGHTS[27] + 2 * HOUR

@@ -1,14 +1,11 @@
 """Sums with days, weeks and months, in UTC."""
 
 from calendar import monthrange
-from datetime import UTC, datetime, timedelta
-from zoneinfo import ZoneInfo
+from datetime import datetime, timedelta
 
 from dbt_ledger.history.thresholds import DAY, HOUR, WEEK
 
 FRIDAY = 4
-# Nearly all who change their clocks do so on the same days as one of these.
-_ZONES = ("America/New_York", "Europe/Berlin", "Australia/Sydney", "Pacific/Auckland", "America/Santiago")
 
 
 def time_of_day(moment: datetime) -> timedelta:
@@ -30,17 +27,6 @@ def may_be_weekend(moment: datetime) -> bool:
 def is_surely_weekend(moment: datetime) -> bool:
     """Tell whether it is Saturday or Sunday everywhere: from noon on Saturday to noon on Sunday."""
     return may_be_weekend(moment - DAY) and may_be_weekend(moment + DAY)
-
-
-def clock_shifts(start: datetime, end: datetime) -> set[timedelta]:
-    """Return by how much a job that keeps a local time may have moved, in UTC, between two moments."""
-
-    def offset(moment: datetime, zone: str) -> timedelta:
-        # A damaged artifact may be dated at an end of the calendar.
-        inside = min(max(moment, datetime.min + DAY), datetime.max - DAY)
-        return inside.replace(tzinfo=UTC).astimezone(ZoneInfo(zone)).utcoffset() or timedelta()
-
-    return {offset(start, zone) - offset(end, zone) for zone in _ZONES} - {timedelta()}
 
 
 def months_later(moment: datetime, count: int) -> datetime:

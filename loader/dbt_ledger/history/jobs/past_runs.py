@@ -4,13 +4,13 @@ from bisect import bisect_left
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Sequence
 from datetime import datetime, timedelta
-from itertools import dropwhile
+from itertools import dropwhile, pairwise
 from statistics import median
 from typing import NamedTuple
 
 from dbt_ledger.history.jobs.calendar import FRIDAY, may_be_weekend
 from dbt_ledger.history.jobs.declared import Pause, ScheduleEnd
-from dbt_ledger.history.jobs.patterns import FEWEST_RUNS
+from dbt_ledger.history.jobs.patterns import FEWEST_RUNS, LONG_GAP
 from dbt_ledger.history.jobs.rhythm import LEARNT_RUNS, LEARNT_SPAN, Rhythm, learn_rhythm
 from dbt_ledger.history.thresholds import DAY, WEEK
 
@@ -58,6 +58,21 @@ class PastRun(NamedTuple):
 class Learnt(NamedTuple):
     rhythm: Rhythm
     runs: Sequence[PastRun]
+
+    @property
+    def usual(self) -> PastRun:
+        """Return a usual run, in the words that the command has now."""
+        return usual_run([run for run in self.runs if run.routine == self.runs[-1].routine])
+
+    @property
+    def stretches(self) -> list[list[PastRun]]:
+        """Split the runs wherever the routine was silent for long."""
+        stretches = [[self.runs[0]]]
+        for earlier, later in pairwise(self.runs):
+            if later.started_at - earlier.started_at > max(LONG_GAP, 2 * self.rhythm.gap):
+                stretches.append([])
+            stretches[-1].append(later)
+        return stretches
 
 
 class PlaceRuns:
@@ -119,10 +134,18 @@ class PlaceRuns:
     def looks_scheduled(self, runs: Sequence[PastRun]) -> bool:
         """Tell whether some runs are likely to be neither merges nor runs by hand, if their times roughly agree."""
         first, *later = runs
-        if any(run.routine != first.routine for run in later) or all(run.follows_an_edit for run in later):
+        is_one_command = len({run.routine for run in runs[-FEWEST_RUNS:]}) == 1
+        if not is_one_command or all(run.follows_an_edit for run in later):
             return False
         is_as_old_as_the_ledger = first.started_at - self.first_run_at <= later[0].started_at - first.started_at
         return is_as_old_as_the_ledger or first.given_job is not None or len(runs) > FEWEST_RUNS
+
+    def is_young(self, learnt: Learnt) -> bool:
+        """Tell whether a routine has never recurred for a week."""
+        # What already ran when the ledger began may be of any age.
+        if learnt.runs[0].started_at - self.first_run_at <= DAY:
+            return False
+        return all(stretch[-1].started_at - stretch[0].started_at < WEEK for stretch in learnt.stretches)
 
     def guess(self, runs: Sequence[PastRun]) -> Learnt | None:
         """Return the rhythm that two runs suggest. By itself it makes nothing late."""
@@ -161,7 +184,10 @@ class PlaceRuns:
 def _resumes_as_before(rhythm: Rhythm, since: Sequence[PastRun]) -> bool:
     """Tell whether a job has kept its old slots for a whole day, and missed none of them in its first week."""
     # It may first have been started by hand, to catch up.
-    since = list(dropwhile(lambda run: not rhythm.is_on_time(run.started_at), since))
+    since = list(dropwhile(lambda run: not rhythm.is_punctual(run.started_at), since))
+    first_week = [run for run in since if run.started_at - since[0].started_at <= max(WEEK, 2 * rhythm.gap)]
+    if 3 * sum(rhythm.is_punctual(run.started_at) for run in first_week) < 2 * len(first_week):
+        return False
     if len(since) < 2 or since[-1].started_at - since[0].started_at < DAY - rhythm.grace:
         return False
     for position, run in enumerate(since[1:]):

@@ -8,17 +8,19 @@ from typing import NamedTuple
 
 from dbt_ledger.history.jobs.calendar import FRIDAY, is_near_whole, months_later
 from dbt_ledger.history.jobs.declared import Pause, pauses_between
-from dbt_ledger.history.jobs.usual_times import usual_times
+from dbt_ledger.history.jobs.usual_times import chance_of, usual_times
 from dbt_ledger.history.thresholds import DAY, HOUR, SAME_RUN, WEEK
 
 FEWEST_RUNS = 3
 # A longer gap is no rest within the week.
 LONG_GAP = WEEK + DAY
+_PART_OF_A_MONTH = 12 * DAY
 _MINUTE = timedelta(minutes=1)
 # A change of the clocks moves a run by an hour, and so may a queue.
 _SAME_HOUR = timedelta(minutes=150)
 # A job that waits for a sensor may start this much sooner or later than the time before.
 _SAME_PART_OF_THE_DAY = 5 * HOUR
+_RUNS_TRIED = 16
 
 
 class Pattern(NamedTuple):
@@ -59,13 +61,33 @@ def find_pattern(starts: Sequence[datetime], duration: timedelta, pauses: Sequen
 
 
 def guess_pattern(starts: Sequence[datetime], pauses: Sequence[Pause]) -> Pattern | None:
-    """Return the pattern of a few starts that all came about a day, or about a week, apart. It may be chance."""
-    gaps = _gaps(starts, pauses)
-    for usual, tolerance in ((DAY, _SAME_PART_OF_THE_DAY), (WEEK, DAY / 2)):
-        alike, share = _alike(gaps, usual, tolerance)
+    """Return the pattern of starts that came about a day, or about a week, apart. It may be chance.
+
+    All of a few starts must agree, and most of more.
+    """
+    for cycle, tolerance, fewest in ((DAY, _SAME_PART_OF_THE_DAY, FEWEST_RUNS + 1), (WEEK, DAY / 2, FEWEST_RUNS)):
+        alike, share = _alike(_gaps(starts, pauses), cycle, tolerance)
         if share == 1:
-            return _anchored(usual, tolerance, alike)
+            return _anchored(cycle, tolerance, alike)
+        on_time = _most_at_one_time(starts, cycle, 0.9 * tolerance)
+        alike, share = _alike(_gaps(on_time, pauses), cycle, tolerance)
+        if len(alike) + 1 >= fewest and share >= 0.6 and len(on_time) >= 0.6 * len(starts):
+            return _anchored(cycle, tolerance, alike)
     return None
+
+
+def _most_at_one_time(starts: Sequence[datetime], cycle: timedelta, width: timedelta) -> list[datetime]:
+    """Return the first start of each day in the busiest part of a day or a week, if that part stands out."""
+
+    def within(opens_at: datetime, length: timedelta) -> list[datetime]:
+        return [start for start in starts if (start - opens_at) % cycle <= length]
+
+    opens_at = max(starts[-_RUNS_TRIED:], key=lambda start: len(within(start, width)))
+    most = within(opens_at, width)
+    # Runs by hand are spread over a working day.
+    if len(most) < 0.8 * len(within(opens_at - _SAME_PART_OF_THE_DAY, width + 2 * _SAME_PART_OF_THE_DAY)):
+        return []
+    return [most[0], *(later for earlier, later in pairwise(most) if later - earlier > width)]
 
 
 def _gaps(starts: Sequence[datetime], pauses: Sequence[Pause]) -> list[_Gap]:
@@ -112,7 +134,7 @@ def _roughly_steady(gaps: list[_Gap]) -> Pattern | None:
     alike, share = _alike(gaps, usual, usual / 3)
     if share < 0.6 + 1.5 / len(gaps):
         return None
-    return _anchored(usual, min(usual / 6, DAY / 2), alike)
+    return _anchored(WEEK if abs(usual - WEEK) < 1.5 * DAY else usual, min(usual / 6, DAY / 2), alike)
 
 
 def _alike(gaps: list[_Gap], usual: timedelta, tolerance: timedelta) -> tuple[list[_Gap], float]:
@@ -134,6 +156,9 @@ def _is_a_weekend(gap: _Gap) -> bool:
 def _anchored(usual: timedelta, tolerance: timedelta, gaps: list[_Gap]) -> Pattern:
     """Return a round gap, counted from the middling time at which these gaps ended."""
     last = gaps[-1].ended_at
+    # Only runs that are on the dot can show a gap such as 22 hours.
+    if _latest_alike(gaps) != gaps:
+        tolerance = max(tolerance, _SAME_PART_OF_THE_DAY)
     if not is_near_whole(usual, DAY, tolerance):
         # A minute of queueing in each gap would add up over a weekend.
         step = 5 * _MINUTE if usual > HOUR / 2 else _MINUTE
@@ -153,12 +178,16 @@ def _fixed_times(starts: Sequence[datetime], pauses: Sequence[Pause]) -> Pattern
     gaps = _gaps(sorted({start for time in times for start in starts_at[time]}), pauses)
     if len(gaps) < FEWEST_RUNS - 1:
         return None
+    if len(times) > 1 and 3 * sum(gap.length < 0.75 * DAY for gap in gaps) < len(gaps):
+        return None  # It runs once a day, and has waited or changed its hour.
     if len(times) > 1:
         return Pattern(min(later - earlier for earlier, later in pairwise([*times, times[0] + DAY])), None, times)
     steady = _steady(gaps)
     lengths = [gap.length for gap in gaps]
     if steady or _median(lengths) > LONG_GAP:
         return steady
+    if all(is_near_whole(length, WEEK, _SAME_HOUR) for length in lengths):
+        return _anchored(WEEK, _SAME_HOUR, gaps)
     return Pattern(max(round(min(lengths) / DAY), 1) * DAY, None, times)
 
 
@@ -171,7 +200,9 @@ def _weekly(starts: Sequence[datetime], pauses: Sequence[Pause]) -> Pattern | No
         others = [start for start in starts if start > lately[0] and start not in on_time]
         if len(on_time) < FEWEST_RUNS or len(others) >= len(lately):
             continue
-        if any(len(_at_the_same_time_of_week(others, other)) > 1 for other in others):
+        if chance_of(on_time, len(starts) - len(on_time), WEEK) > 0.1:
+            continue
+        if any(len(_at_the_same_time_of_week(others, other)) > max(1, len(lately) / 2) for other in others):
             return None
         gaps = [gap for gap in _gaps(on_time, pauses) if gap.length > WEEK - DAY]
         if not gaps:
@@ -201,7 +232,7 @@ def _at_the_same_time_of_week(
 def _monthly(starts: Sequence[datetime], gaps: list[_Gap]) -> Pattern | None:
     """Most of the time passes in long gaps, and runs come on about the same days of each month, at the same hours."""
     lengths = [gap.length for gap in gaps]
-    long = [length for length in lengths if length > LONG_GAP]
+    long = [length for length in lengths if length > _PART_OF_A_MONTH]
     if len(long) < 2 or 2 * sum(long, timedelta()) < sum(lengths, timedelta()):
         return None
     are_weeks = all(is_near_whole(length, WEEK, 3 * HOUR) for length in lengths) and min(lengths) < 27 * DAY
@@ -213,6 +244,7 @@ def _monthly(starts: Sequence[datetime], gaps: list[_Gap]) -> Pattern | None:
         month_before = months_later(start, -1)
         # "The first Monday" moves by up to six days.
         near = [other for other in starts if abs(other - month_before) <= WEEK]
+        near = [other for other in near if abs(other - month_before) < 4 * DAY or other.weekday() == start.weekday()]
         return any(is_near_whole(start - other, DAY, 4 * HOUR) for other in near)
 
     later = [start for start in starts if start - starts[0] > 3 * WEEK]

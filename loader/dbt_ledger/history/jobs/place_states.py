@@ -10,7 +10,8 @@ from typing import NamedTuple
 from dbt_ledger.common.clock import later_by
 from dbt_ledger.history.identify.invocation import LOGGED, MISDATED, NAMED_BY, UNKNOWN
 from dbt_ledger.history.identify.names import EnvironmentNames
-from dbt_ledger.history.jobs.calendar import clock_shifts, is_near_whole
+from dbt_ledger.history.jobs.calendar import is_near_whole
+from dbt_ledger.history.jobs.clock_changes import clock_changes
 from dbt_ledger.history.jobs.rhythm import LEAST_GRACE
 from dbt_ledger.history.thresholds import (
     A_MISSED_NIGHT,
@@ -259,7 +260,8 @@ def _ran_when_due(newer: PlaceUse, older: PlaceUse) -> bool:
         earliest = later_by(due_at, -min(late_at - due_at - LEAST_GRACE + SAME_RUN, LEAST_GRACE))
         # It takes some runs at the new hour to move a slot.
         has_run_sooner = is_near_whole(due_at - older.last_executed_at - HOUR, DAY, SAME_RUN)
-        if -HOUR in clock_shifts(later_by(older.last_executed_at, -(3 if has_run_sooner else 1) * DAY), due_at):
+        changes = clock_changes(later_by(older.last_executed_at, -(3 if has_run_sooner else 1) * DAY), due_at)
+        if any(change.shift == -HOUR for change in changes):
             earliest = min(earliest, due_at - HOUR - SAME_RUN)
         # The grace of a rare job spans every time of day.
         window = min(late_at - earliest, DAY / 2)

@@ -5,9 +5,10 @@ from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
 from datetime import datetime
 from typing import NamedTuple
 
-from dbt_ledger.history.jobs.owing import Debt, LateSpell, late_spells, open_debts
+from dbt_ledger.history.jobs.owing import Debt, open_debts
 from dbt_ledger.history.jobs.past_runs import PastRun, PlaceRuns
 from dbt_ledger.history.jobs.rhythm import LEARNT_RUNS
+from dbt_ledger.history.jobs.spells import LateSpell, late_spells
 from dbt_ledger.history.thresholds import WEEK
 
 # So many nightly runs span a weekend.
@@ -159,12 +160,12 @@ def _ended(place: PlaceRuns, spell: LateSpell) -> EndedLateness:
         resolved_at=spell.resolved_at,
         resolved_sequence=spell.resolved_sequence,
         ending=spell.ending,
-        failed_sequences=place.failures_between(spell.debt.usual, schedule.last_started_at, schedule.late_at),
+        failed_sequences=place.failures_between(spell.debt.learnt.usual, schedule.last_started_at, schedule.late_at),
     )
 
 
 def _schedule(node_ids: Sequence[int] | None, debt: Debt) -> Schedule:
-    usual, runs = debt.usual, debt.learnt.runs
+    usual, runs = debt.learnt.usual, debt.learnt.runs
     # Where runs are rarer than nightly, it takes more of them to show that a long pause recurs.
     are_frequent = runs[-1].started_at - runs[-_A_WEEK_OF_RUNS:][0].started_at < 2 * WEEK
     kept = runs[-_A_WEEK_OF_RUNS:] if are_frequent else runs[-LEARNT_RUNS:]

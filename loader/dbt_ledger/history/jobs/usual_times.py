@@ -3,6 +3,7 @@
 from bisect import bisect_left, bisect_right
 from collections.abc import Sequence
 from datetime import datetime, timedelta
+from math import prod
 from typing import NamedTuple
 
 from dbt_ledger.history.jobs.calendar import time_of_day
@@ -23,10 +24,35 @@ class _Test(NamedTuple):
 
 _AFTER_A_QUEUE = _Test(timedelta(minutes=45), 6, 0.75, 0.8)
 _ON_THE_DOT = _Test(timedelta(minutes=10), 3, 0.4, 0.7)
+# A time is given up once it has had no run on so many of the days with one.
+_LATELY = 4
+_WORKING_DAY = 9 * HOUR
 
 
 def usual_times(starts: Sequence[datetime]) -> dict[timedelta, list[datetime]]:
-    """Return each usual time of day, with the starts at about that time."""
+    """Return each usual time of day, with the starts at about that time. The job may lately have changed its hours."""
+    first_day = sorted({start.date() for start in starts})[-_LATELY:][0]
+    lately = [start for start in starts if start.date() >= first_day]
+    new_times = _usual_among(lately)
+    old_times = {time: near for time, near in _usual_among(starts).items() if max(near) >= lately[0]}
+
+    def count_explained(times: dict[timedelta, list[datetime]]) -> int:
+        return sum(start >= lately[0] for near in times.values() for start in near)
+
+    has_new_hours = count_explained(new_times) > max(count_explained(old_times), 0.75 * len(lately))
+    return new_times if has_new_hours else old_times
+
+
+def chance_of(together: Sequence[datetime], other_count: int, cycle: timedelta) -> float:
+    """Return roughly how often runs by hand would put so many starts so near to one time of a day or a week."""
+    offsets = [(start - together[0] + cycle / 2) % cycle for start in together]
+    working_hours = _WORKING_DAY if cycle == DAY else 5 * _WORKING_DAY
+    count = len(together) + other_count
+    expected = (count - 1) * (max(offsets) - min(offsets)) / working_hours
+    return count * prod(expected / number for number in range(1, len(together)))
+
+
+def _usual_among(starts: Sequence[datetime]) -> dict[timedelta, list[datetime]]:
     clock = _Clock(starts)
     day_count = len({start.date() for start in starts})
     starts_at: dict[timedelta, list[datetime]] = {}
@@ -38,17 +64,15 @@ def usual_times(starts: Sequence[datetime]) -> dict[timedelta, list[datetime]]:
             time = clock.middle(time_of_day(start), test.reach)
             near = clock.around(time, test.reach)
             is_frequent = len({one.date() for one in near}) >= max(test.fewest, test.share_of_days * day_count)
-            if (
-                is_frequent
-                and on_time.isdisjoint(near)
-                and len(near) >= test.share_nearby * clock.count(time, 3 * test.reach)
-            ):
+            is_a_peak = len(near) >= test.share_nearby * len(clock.around(time, 3 * test.reach))
+            if is_frequent and is_a_peak and on_time.isdisjoint(near):
                 starts_at[time] = near
                 on_time.update(near)
 
     def stands_out(time: timedelta) -> bool:
         nearby = clock.around(time, 2 * HOUR)
-        return 2 * len(on_time.intersection(nearby)) > len(nearby)
+        is_no_chance = chance_of(starts_at[time], len(starts) - len(on_time), DAY) < 0.01
+        return is_no_chance and 2 * len(on_time.intersection(nearby)) > len(nearby)
 
     return {time: near for time, near in starts_at.items() if stands_out(time)}
 
@@ -63,9 +87,6 @@ class _Clock:
 
     def around(self, time: timedelta, reach: timedelta) -> list[datetime]:
         return self._starts[self._slice(time, reach)]
-
-    def count(self, time: timedelta, reach: timedelta) -> int:
-        return len(self.around(time, reach))
 
     def middle(self, time: timedelta, reach: timedelta) -> timedelta:
         near = self._times[self._slice(time, reach)]

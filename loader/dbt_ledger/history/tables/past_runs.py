@@ -8,6 +8,7 @@ from typing import NamedTuple
 from dbt_ledger.common.sql_text import among, json_array
 from dbt_ledger.history.jobs.past_runs import PastRun
 from dbt_ledger.history.jobs.rhythm import LEARNT_RUNS, LEARNT_SPAN
+from dbt_ledger.history.jobs.routines import FIRST_RUNS
 from dbt_ledger.history.jobs.schedules import Group
 from dbt_ledger.history.thresholds import DAY
 from dbt_ledger.selection.request import as_typed
@@ -51,6 +52,7 @@ def read_runs(ledger: Ledger, since: Mapping[int, int]) -> dict[int, RunHistory]
         "freshness": as_typed("freshness"),
         "longest_silence": _LONGEST_SILENCE,
         "learnt_span": LEARNT_SPAN + DAY,
+        "first_runs": FIRST_RUNS,
         "learnt_runs": LEARNT_RUNS,
     }
     histories: dict[int, RunHistory] = {}

@@ -1,0 +1,177 @@
+"""Sort the runs of some nodes that always run together by routine, and learn the rhythm of each.
+
+A new command that keeps the slots of one that has stopped is that one reworded, and inherits its runs.
+A schedule that someone has ended is learnt afresh.
+"""
+
+from collections import defaultdict
+from collections.abc import Sequence
+from datetime import timedelta
+
+from dbt_ledger.history.identify.timeline import first_sequence_at
+from dbt_ledger.history.jobs.declared import ScheduleEnd
+from dbt_ledger.history.jobs.past_runs import Learnt, PastRun, PlaceRuns, Routine, teaching
+from dbt_ledger.history.jobs.patterns import FEWEST_RUNS, LONG_GAP
+from dbt_ledger.history.thresholds import DAY, WEEK
+
+# The commands that have run only once or twice. A job whose selection changes each night is among them.
+RARE_COMMANDS: Routine = ("", None)
+# Within so many runs a command shows whether it is another one reworded.
+FIRST_RUNS = 6
+_LONGEST_BREAK = 3 * DAY
+
+
+class Routines:
+    """The runs of the nodes so far."""
+
+    def __init__(self, place: PlaceRuns) -> None:
+        self.place = place
+        # Only what happened before this sequence is known.
+        self.now = 0
+        self.ends: list[ScheduleEnd] = []
+        self.runs: dict[Routine, list[PastRun]] = defaultdict(list)
+        # The last run of each routine, retries and others that teach nothing too.
+        self.last: dict[Routine, PastRun] = {}
+        # The routines that may have a rhythm.
+        self.recurring: list[Routine] = []
+        self._learnt: dict[Routine, Learnt | None] = {}
+
+    def add(self, run: PastRun) -> None:
+        self.last[run.routine] = run
+        if not run.teaches_rhythm:
+            return
+        if self._was_given_up(run):
+            self._forget(run.routine)
+        own = self.runs[run.routine]
+        own.append(run)
+        if len(own) < FEWEST_RUNS:
+            self._keep(RARE_COMMANDS, [*self.runs[RARE_COMMANDS], run])
+            return
+        if len(own) == FEWEST_RUNS:
+            self._keep(RARE_COMMANDS, [other for other in self.runs[RARE_COMMANDS] if other.routine != run.routine])
+        if len(own) <= FIRST_RUNS and (old := self._reworded_as(own)):
+            own = sorted([*self.runs[old], *own])
+            self._forget(old)
+        self._keep(run.routine, own)
+
+    def move_to(self, sequence: int) -> None:
+        self.now = sequence
+        ends = [end for end in self.place.schedule_ends if first_sequence_at(end.ended_at) < sequence]
+        if ends != self.ends:
+            self.ends = ends
+            self._learnt.clear()
+
+    def rhythm_of(self, routine: Routine) -> Learnt | None:
+        if routine not in self._learnt:
+            self._learnt[routine] = self.learn(teaching(self.runs[routine]))
+        return self._learnt[routine]
+
+    def learn(self, runs: Sequence[PastRun]) -> Learnt | None:
+        """Return the rhythm that some runs have had since their schedule was last ended."""
+        ended: Learnt | None = None
+        start = 0
+        for end in self.ends:
+            count = sum(run.ended_at <= end.ended_at for run in runs)
+            old = self.place.learn_afresh(ended, runs[start:count]) if ended else self.place.learn(runs[:count])
+            if old and self._has_ended(old, end):
+                ended, start = old, count
+        if ended:
+            return self.place.learn_afresh(ended, runs[start:])
+        learnt = self.place.learn(runs) or self._with_deaths(runs)
+        if learnt and (runs[-1].started_at - runs[0].started_at < WEEK + DAY / 2 or self.has_joined(runs)):
+            return self._with_earlier_weeks(learnt)
+        return learnt
+
+    def has_joined(self, runs: Sequence[PastRun]) -> bool:
+        """Tell whether the nodes are newer than their routine, and have been in all its whole runs since."""
+        of_routine = self.place.of_routine(runs[-1].routine, runs[-1].sequence + 1)
+        if len(of_routine) <= len(runs):
+            return False
+        own = {run.job_run_id for run in runs}
+        return all(run.job_run_id in own for run in of_routine if run.is_whole and run.sequence > runs[0].sequence)
+
+    def _keep(self, routine: Routine, runs: list[PastRun]) -> None:
+        self.runs[routine] = runs
+        self._learnt.pop(routine, None)
+        if routine not in self.recurring:
+            self.recurring.append(routine)
+
+    def _forget(self, routine: Routine) -> None:
+        self.runs[routine] = []
+        self._learnt.pop(routine, None)
+        self.recurring.remove(routine)
+
+    def _reworded_as(self, runs: Sequence[PastRun]) -> Routine | None:
+        """Return the routine whose slots these first runs of another have taken."""
+        others = [routine for routine in self.recurring if routine not in (RARE_COMMANDS, runs[0].routine)]
+        for routine in reversed(others):
+            old = self.rhythm_of(routine)
+            if old and not self.place.is_young(old) and _takes_its_slots(runs, old):
+                return routine
+        return None
+
+    def _was_given_up(self, run: PastRun) -> bool:
+        """Tell whether a newer routine took over from this run's long ago. One run by hand does not revive that."""
+        own = self.runs[run.routine]
+        if len(own) < FEWEST_RUNS or run.started_at - own[-1].started_at <= LONG_GAP:
+            return False
+        old = self.place.learn(teaching(own))
+        newer = [routine for routine in self.recurring if routine != RARE_COMMANDS and self.runs[routine][0] > own[-1]]
+        settled = [theirs for theirs in map(self.rhythm_of, newer) if theirs and not self.place.is_young(theirs)]
+        return old is not None and any(is_as_often(theirs.rhythm.gap, old.rhythm.gap) for theirs in settled)
+
+    def _has_ended(self, old: Learnt, end: ScheduleEnd) -> bool:
+        """Tell whether an ending is of this schedule, or of the job that had taken it over."""
+        last = old.runs[-1]
+        due = old.rhythm.next_after(last.started_at)
+        is_late = due.late_at < end.ended_at
+        if old.usual.job == end.job:
+            # A pause that is declared afterwards may make it seem that the nodes were not late.
+            left_by = self.place.next_whole_run(last)
+            was_left_out = left_by is not None and left_by.dropped_node_ids and left_by.started_at < end.ended_at
+            # A run that is loaded afterwards may show that the job had not stopped.
+            has_stopped = end.is_whole_job and end.ended_at - last.started_at > end.gap
+            return bool(is_late or was_left_out or has_stopped)
+        # A job that merely ran beside this one has not done the work that it missed.
+        was_followed = any(
+            run.job == end.job and due.due_at <= run.started_at < end.ended_at
+            for their_runs in self.runs.values()
+            for run in their_runs
+        )
+        return is_late and was_followed and is_as_often(end.gap, old.rhythm.gap)
+
+    def _with_deaths(self, runs: Sequence[PastRun]) -> Learnt | None:
+        """Learn also from the runs of the routine that died before these nodes, since they show when it starts."""
+        if len(runs) < FEWEST_RUNS:
+            return None
+        between = self.place.of_routine(runs[-1].routine, runs[-1].sequence)
+        deaths = [run for run in between if run.has_failed and not run.is_whole and run.sequence > runs[0].sequence]
+        return self.place.learn(teaching(sorted({run.sequence: run for run in (*deaths, *runs)}.values())))
+
+    def _with_earlier_weeks(self, young: Learnt) -> Learnt:
+        """New nodes have seen no weekend. The earlier runs of their routine may have."""
+        first = young.runs[0]
+        earlier = self.place.of_routine(first.routine, first.sequence)
+        jobs = {run.job for run in (*earlier, first)}
+        for end in self.ends:
+            if end.job in jobs:
+                earlier = [run for run in earlier if run.started_at > end.ended_at]
+        longer = self.place.learn(teaching([*earlier, *young.runs])) if earlier else None
+        return longer if longer and is_as_often(young.rhythm.gap, longer.rhythm.gap) else young
+
+
+def is_as_often(gap: timedelta, than: timedelta) -> bool:
+    return gap <= 1.25 * than
+
+
+def _takes_its_slots(runs: Sequence[PastRun], old: Learnt) -> bool:
+    """Tell whether most of some runs came at slots of a rhythm, each at its own, after its routine last kept one."""
+    rhythm = old.rhythm
+    last = next((run for run in reversed(old.runs) if rhythm.is_punctual(run.started_at)), old.runs[-1])
+    due_at = rhythm.next_after(last.started_at).due_at
+    # Any hour may be one of a frequent job's, so only its having gone on soon tells.
+    if rhythm.gap < DAY and runs[0].started_at - due_at > _LONGEST_BREAK:
+        return False
+    punctual = [run for run in runs if run.sequence > last.sequence and rhythm.is_punctual(run.started_at)]
+    slots = {rhythm.next_after(run.started_at).due_at for run in punctual} - {due_at}
+    return 3 * len(slots) >= 2 * len(runs)
