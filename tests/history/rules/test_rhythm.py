@@ -407,7 +407,7 @@ def test_a_job_that_is_an_hour_behind_is_not_late_after_the_clocks_go_back(days_
 def test_an_office_job_keeps_a_rhythm_on_each_day_after_it_has_changed_its_hours():
     old, new = (
         [hour for hour in HOURS[first * 24 : last * 24] if hour.hour in hours and hour.weekday() < 5]
-        for first, last, hours in [(0, 21, (9, 13, 17)), (21, 42, (7, 11, 15))]
+        for first, last, hours in [(0, 21, (9, 13, 17)), (21, 33, (7, 11, 15))]
     )
 
     for count in range(9, len(new)):

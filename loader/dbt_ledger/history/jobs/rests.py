@@ -50,6 +50,8 @@ class Rests:
                 return False
             if not ran:
                 return slot - resting_since < 2 * DAY and not self._works_at_weekends
+            if run_count and not rest_count and self._works_at_weekends:
+                return False
             if run_count == 1 and rest_count <= 1:
                 return self._was_run_by_hand(slot, has_rested=rest_count == 1)
             return run_count == 0 or rest_count > run_count
