@@ -56,12 +56,15 @@ numbered as (
         min(began_at) over (partition by place_id) as first_run_at,
         max(began_at) over (partition by place_id) as last_run_at,
         count(*) over (partition by place_id, given_job, request, size) as run_count,
-        struct_pack(number := row_number() over alike, began_at) as position,
+        row_number() over alike as run_number,
+        struct_pack(day_number := dense_rank() over alike_by_day, began_at) as position,
         coalesce(lead(dropped_node_ids is not null) over alike, true) as ends_a_window,
         coalesce(lead(sequence) over alike >= since, true) and sequence < since as ends_before_the_change
     from runs
     inner join changes using (place_id)
-    window alike as (partition by place_id, given_job, request, size order by sequence)
+    window
+        alike as (partition by place_id, given_job, request, size order by sequence),
+        alike_by_day as (partition by place_id, given_job, request, size order by began_at::date)
 ),
 
 placed as (
@@ -78,8 +81,8 @@ placed as (
 select
     place_id,
     greatest(first_run_at, pruned_before),
-    position.number <= $first_runs
-        or window_end.number - position.number <= $learnt_runs
+    run_number <= $first_runs
+        or window_end.day_number - position.day_number <= $learnt_days
         or window_end.began_at - began_at <= $learnt_span as is_recent,
     sequence, began_at, ended_at, duration, job, job_run_id, request, invocation_id, file_id, given_job, size,
     teaches_rhythm, is_whole, is_check, coalesce(has_failed, false), follows_sources, dropped_node_ids, follows_an_edit,
@@ -89,5 +92,5 @@ left join (
     select place_id, pruned_before from _ledger.pruned_until inner join _ledger.place_spans using (project, environment)
 ) as pruned using (place_id)
 where is_recent or sequence >= since
-    or earlier_end.number - position.number <= $learnt_runs or earlier_end.began_at - began_at <= $learnt_span
+    or earlier_end.day_number - position.day_number <= $learnt_days or earlier_end.began_at - began_at <= $learnt_span
 order by sequence, is_check;

@@ -348,3 +348,22 @@ def test_a_backfill_stays_one_after_the_job_beside_it_is_reworded():
     runs = place(nightly(2, 16), frequent(10, 11, "backfill"), nightly(17, 25, request="reworded"))
 
     assert (due(runs), spells(runs)) == ({"reworded": day(26)}, [])
+
+
+def test_a_slower_command_in_one_slot_of_a_job_that_stopped_leaves_that_job_late():
+    assert due(place(frequent(2, 15), nightly(16, 25, 5))) == {"frequent": day(16, 1), "dbt build": day(26, 5)}
+
+
+def test_a_reworded_hourly_job_knows_the_weekends_of_the_old_one():
+    old, new = (
+        [run for hour in range(24) for run in nightly(first, last, hour, request)]
+        for first, last, request in [(2, 17, "old"), (18, 20, "new")]
+    )
+
+    assert due(place(old, new)) == {"new": day(21, 0)}
+
+
+def test_new_words_that_are_tried_by_hand_several_times_still_inherit_the_weekends():
+    trials = [run for hour in (10, 11.3, 15) for run in nightly(17, 17, hour, "reworded")]
+
+    assert due(place(nightly(2, 17), trials, nightly(18, 20, request="reworded"))) == {"reworded": day(21)}

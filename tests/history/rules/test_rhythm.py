@@ -6,7 +6,7 @@ from random import Random
 import pytest
 
 from dbt_ledger.history.jobs.declared import Pause
-from dbt_ledger.history.jobs.rhythm import LEARNT_RUNS, LEARNT_SPAN, learn_rhythm
+from dbt_ledger.history.jobs.rhythm import LEARNT_DAYS, LEARNT_SPAN, learn_rhythm
 
 MONDAY = datetime(2026, 3, 2)
 HOUR, DAY = timedelta(hours=1), timedelta(days=1)
@@ -38,7 +38,8 @@ SCHEDULES = {
 
 
 def late_at(starts, pauses=()):
-    recent = [start for start in starts[:-LEARNT_RUNS] if starts[-1] - start <= LEARNT_SPAN] + starts[-LEARNT_RUNS:]
+    first_day = sorted({start.date() for start in starts})[-LEARNT_DAYS:][0]
+    recent = [start for start in starts if starts[-1] - start <= LEARNT_SPAN or start.date() >= first_day]
     rhythm = learn_rhythm(recent, pauses=pauses)
     return rhythm and rhythm.next_after(starts[-1]).late_at
 
@@ -450,3 +451,36 @@ def test_the_weekends_of_office_hours_say_nothing_of_the_nights_that_follow_them
     office = [start for start in SCHEDULES["office hours"] if start < NIGHTS[19]]
 
     assert NIGHTS[26] < late_at([*office, *NIGHTS[20:26]]) <= NIGHTS[27] + 2 * HOUR
+
+
+@pytest.mark.parametrize("day_count", [3, 5, 8, 10])
+def test_a_close_of_several_days_is_due_once_a_month(day_count):
+    starts = [night for night in NIGHTS[30:244] if night.day <= day_count]
+
+    assert false_alarms(starts, first=3 * day_count) == []
+    assert late_at(starts) == datetime(2026, 11, 3, 4)
+
+
+def test_a_close_on_the_first_working_days_is_over_once_it_has_had_its_runs():
+    months = [[night for night in NIGHTS if night.month == month and night.weekday() < 5] for month in range(4, 12)]
+
+    assert false_alarms([night for month in months for night in month[:3]], first=9) == []
+
+
+def test_a_run_by_hand_late_in_the_month_does_not_do_the_work_of_the_first():
+    assert late_at([*SCHEDULES["monthly"][:5], datetime(2026, 8, 25, 14)]) == datetime(2026, 9, 3, 4)
+
+
+@pytest.mark.parametrize("name", ["weekly", "monthly"])
+def test_a_long_backfill_with_its_own_command_leaves_a_rare_job_its_rhythm(name):
+    starts = SCHEDULES[name][:7]
+    backfill = [starts[-1] + 2 * DAY + number * HOUR / 2 for number in range(30)]
+
+    assert late_at([*starts, *backfill]) == late_at(starts)
+
+
+def test_four_runs_a_day_that_are_five_hours_apart_keep_their_times_of_day():
+    starts = [hour for hour in HOURS[: 24 * 42] if hour.hour in (6, 11, 16, 21) and hour.weekday() < 5]
+
+    assert false_alarms(starts, first=16) == []
+    assert late_at(starts) == MONDAY + 42 * DAY + 8 * HOUR

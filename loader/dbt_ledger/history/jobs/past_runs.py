@@ -11,12 +11,14 @@ from typing import NamedTuple
 from dbt_ledger.history.jobs.calendar import FRIDAY, may_be_weekend
 from dbt_ledger.history.jobs.declared import Pause, ScheduleEnd
 from dbt_ledger.history.jobs.patterns import FEWEST_RUNS, LONG_GAP
-from dbt_ledger.history.jobs.rhythm import LEARNT_RUNS, LEARNT_SPAN, Rhythm, learn_rhythm
+from dbt_ledger.history.jobs.rhythm import LEARNT_DAYS, LEARNT_SPAN, Rhythm, learn_rhythm
 from dbt_ledger.history.thresholds import DAY, WEEK
 
 # What recurs: a named job, or else a command. Where dbt records no selection, its number of nodes tells commands apart.
 Routine = tuple[str, int | None]
 _MOST_RHYTHMS_KEPT = 2000
+# So many runs show the usual duration and the usual name of a job.
+_LATEST_RUNS = 16
 
 
 class PastRun(NamedTuple):
@@ -160,7 +162,7 @@ class PlaceRuns:
         if key not in self._rhythms:
             if len(self._rhythms) > _MOST_RHYTHMS_KEPT:
                 self._rhythms.clear()
-            duration = median(run.duration.total_seconds() for run in runs[-LEARNT_RUNS:])
+            duration = median(run.duration.total_seconds() for run in runs[-_LATEST_RUNS:])
             starts = [run.started_at for run in runs]
             # Its command may have been reworded since it was paused.
             pauses = self.pauses_of(runs[0], runs[-1])
@@ -202,12 +204,14 @@ def _resumes_as_before(rhythm: Rhythm, since: Sequence[PastRun]) -> bool:
 def teaching(runs: Sequence[PastRun]) -> list[PastRun]:
     """Return the latest of these runs that a rhythm is learnt from. A job run counts once, at its first command."""
     firsts: dict[str, PastRun] = {}
+    days = set()
     newest_at = None
     for run in reversed(runs):
         if not run.teaches_rhythm:
             continue
         newest_at = newest_at or run.started_at
-        if len(firsts) >= LEARNT_RUNS and newest_at - run.started_at > LEARNT_SPAN:
+        days.add(run.started_at.date())
+        if len(days) > LEARNT_DAYS and newest_at - run.started_at > LEARNT_SPAN:
             break
         firsts[run.job_run_id] = run
     return sorted(firsts.values())
@@ -215,6 +219,6 @@ def teaching(runs: Sequence[PastRun]) -> list[PastRun]:
 
 def usual_run(runs: Iterable[PastRun]) -> PastRun:
     """Return a run of the job and command that have lately been the commonest. The latest wins a tie."""
-    latest_first = list(runs)[::-1][:LEARNT_RUNS]
+    latest_first = list(runs)[::-1][:_LATEST_RUNS]
     [(commonest, _)] = Counter((run.job, run.request) for run in latest_first).most_common(1)
     return next(run for run in latest_first if (run.job, run.request) == commonest)

@@ -9,6 +9,7 @@ from typing import NamedTuple
 from dbt_ledger.history.jobs.calendar import FRIDAY, is_near_whole, months_later
 from dbt_ledger.history.jobs.declared import Pause, pauses_between
 from dbt_ledger.history.jobs.usual_times import chance_of, usual_times
+from dbt_ledger.history.jobs.waits import SAME_HOUR
 from dbt_ledger.history.thresholds import DAY, HOUR, SAME_RUN, WEEK
 
 FEWEST_RUNS = 3
@@ -16,8 +17,6 @@ FEWEST_RUNS = 3
 LONG_GAP = WEEK + DAY
 _PART_OF_A_MONTH = 12 * DAY
 _MINUTE = timedelta(minutes=1)
-# A change of the clocks moves a run by an hour, and so may a queue.
-_SAME_HOUR = timedelta(minutes=150)
 # A job that waits for a sensor may start this much sooner or later than the time before.
 _SAME_PART_OF_THE_DAY = 5 * HOUR
 _RUNS_TRIED = 16
@@ -57,7 +56,11 @@ def find_pattern(starts: Sequence[datetime], duration: timedelta, pauses: Sequen
     newest = _steady(latest) if len(latest) >= FEWEST_RUNS else None
     if newest and newest.gap > 1.5 * _median([gap.length for gap in gaps]):
         return newest
-    return _steady(gaps) or _fixed_times(starts, pauses) or _roughly_steady(gaps) or newest
+    steady = _steady(gaps)
+    # Runs at 06:00, 11:00, 16:00 and 21:00 are not every five hours.
+    if steady and steady.gap < DAY and DAY % steady.gap:
+        return _fixed_times(starts, pauses) or steady
+    return steady or _fixed_times(starts, pauses) or _roughly_steady(gaps) or newest
 
 
 def guess_pattern(starts: Sequence[datetime], pauses: Sequence[Pause]) -> Pattern | None:
@@ -186,8 +189,8 @@ def _fixed_times(starts: Sequence[datetime], pauses: Sequence[Pause]) -> Pattern
     lengths = [gap.length for gap in gaps]
     if steady or _median(lengths) > LONG_GAP:
         return steady
-    if all(is_near_whole(length, WEEK, _SAME_HOUR) for length in lengths):
-        return _anchored(WEEK, _SAME_HOUR, gaps)
+    if all(is_near_whole(length, WEEK, SAME_HOUR) for length in lengths):
+        return _anchored(WEEK, SAME_HOUR, gaps)
     return Pattern(max(round(min(lengths) / DAY), 1) * DAY, None, times)
 
 
@@ -208,8 +211,9 @@ def _weekly(starts: Sequence[datetime], pauses: Sequence[Pause]) -> Pattern | No
         if not gaps:
             continue
         week_count = _weeks_apart(gaps, _gaps(_at_the_same_time_of_week(starts, latest, 1.5 * DAY), pauses))
-        if week_count < 4:
-            return _anchored(week_count * WEEK, _SAME_HOUR, gaps[-3:])
+        # In February, the 1st and the 15th are a fortnight apart.
+        if week_count == 1 or (week_count < 4 and 2 * len(on_time) > len(starts)):
+            return _anchored(week_count * WEEK, SAME_HOUR, gaps[-3:])
     return None
 
 
@@ -224,7 +228,7 @@ def _weeks_apart(punctual: list[_Gap], with_delayed: list[_Gap]) -> int:
 
 
 def _at_the_same_time_of_week(
-    starts: Sequence[datetime], moment: datetime, reach: timedelta = _SAME_HOUR
+    starts: Sequence[datetime], moment: datetime, reach: timedelta = SAME_HOUR
 ) -> list[datetime]:
     return [start for start in starts if start == moment or is_near_whole(abs(start - moment), WEEK, reach)]
 

@@ -4,7 +4,7 @@
 neither paused nor a rest (`rests.py`). It is late after its usual duration and a grace (`waits.py`).
 """
 
-from bisect import bisect_right
+from collections import Counter
 from collections.abc import Iterator, Sequence
 from datetime import datetime, timedelta
 from functools import cached_property
@@ -13,22 +13,24 @@ from typing import NamedTuple
 
 from dbt_ledger.history.jobs.calendar import (
     is_near_whole,
-    months_later,
     time_of_day,
 )
 from dbt_ledger.history.jobs.clock_changes import by_the_latest_clock, clock_changes
 from dbt_ledger.history.jobs.declared import Pause, pause_at
+from dbt_ledger.history.jobs.monthly import next_in_the_month
 from dbt_ledger.history.jobs.patterns import FEWEST_RUNS, LONG_GAP, Pattern, find_pattern, guess_pattern
 from dbt_ledger.history.jobs.rests import Rests
-from dbt_ledger.history.jobs.waits import Waits, usual_waits
+from dbt_ledger.history.jobs.waits import A_HABIT, ON_THE_DOT, Waits, usual_waits
 from dbt_ledger.history.thresholds import A_MISSED_NIGHT, DAY, HOUR, SAME_RUN, WEEK
 
-# A rhythm is learnt from the last four weekends, or the last 16 runs if those go further back.
-LEARNT_SPAN, LEARNT_RUNS = timedelta(days=30), 16
+# A rhythm is learnt from the last four weekends, or the last 22 days with a run if those go further back.
+LEARNT_SPAN, LEARNT_DAYS = timedelta(days=30), 22
 # The grace of a punctual job: the least for a nightly one, and the most for a monthly one.
 LEAST_GRACE, _MOST_GRACE = 2 * HOUR, 2 * DAY + 2 * HOUR
 _YOUNG_RUNS = 8
-_MONTHS_COMPARED, _SLOTS_COMPARED = 6, 20
+_SLOTS_COMPARED = 20
+# So many runs on one day are a backfill, if the job usually has one or two.
+_A_BURST = 6
 _CLOCK_CHANGE = timedelta(minutes=65)
 
 
@@ -60,7 +62,7 @@ def learn_rhythm(
     # A damaged artifact may be dated at an end of the calendar.
     if not distinct or distinct[0].year < 100 or distinct[-1].year > 9000:
         return None
-    distinct = by_the_latest_clock(distinct)
+    distinct = by_the_latest_clock(_without_bursts(distinct))
     tries = [distinct]
     # A run or two by hand, to catch up, must not undo the rhythm of a young job that has stopped.
     if len(distinct) <= _YOUNG_RUNS:
@@ -70,6 +72,20 @@ def learn_rhythm(
         if pattern:
             return Rhythm(pattern, _without_strays(tried, pattern.gap), duration, pauses)
     return None
+
+
+def _without_bursts(starts: list[datetime]) -> list[datetime]:
+    """Leave out a day or two of a backfill that uses a slower job's own command, but for that job's usual runs."""
+    counts = Counter(start.date() for start in starts)
+    busy_days = {day for day, count in counts.items() if count >= _A_BURST}
+    if not 0 < len(busy_days) < A_HABIT <= sum(count <= 2 for count in counts.values()):
+        return starts
+    quiet = [start for start in starts if start.date() not in busy_days]
+
+    def is_usual(start: datetime) -> bool:
+        return any(is_near_whole(abs(start - other), DAY, ON_THE_DOT) for other in quiet)
+
+    return [start for start in starts if start.date() not in busy_days or is_usual(start)]
 
 
 def _without_strays(starts: list[datetime], gap: timedelta) -> list[datetime]:
@@ -100,7 +116,7 @@ class Rhythm:
         """Return when the next run is due, if the work was last done at this time, by whatever run."""
         if last not in self._known:
             try:
-                self._known[last] = self._first_due(last, last + self._lead)
+                self._known[last] = self._first_due(last)
             except OverflowError:
                 self._known[last] = Due(datetime.max, datetime.max)
         return self._known[last]
@@ -117,12 +133,18 @@ class Rhythm:
 
     def is_on_time(self, start: datetime) -> bool:
         """Tell whether a run that began then would have been one of the schedule's."""
-        return abs(self.next_after(start - self._lead - self.grace).due_at - start) <= self.grace
+        return self._is_near_a_slot(start, self.grace)
 
     def is_punctual(self, start: datetime) -> bool:
         """Tell whether a run that began then would have been no further from its slot than they usually are."""
-        delay = start - self.next_after(start - self._lead - self.grace).due_at
-        return abs(delay) <= (self.grace if self._pattern.is_monthly else max(self._waits) + _CLOCK_CHANGE)
+        reach = self.grace if self._pattern.is_monthly else max(self._waits) + _CLOCK_CHANGE
+        return self._is_near_a_slot(start, reach)
+
+    def _is_near_a_slot(self, start: datetime, reach: timedelta) -> bool:
+        if self._pattern.is_monthly:
+            due_at, _ = next_in_the_month(self._starts, start - reach, timedelta(), self._pauses)
+            return due_at <= start + reach
+        return abs(self.next_after(start - self._lead - reach).due_at - start) <= reach
 
     @cached_property
     def grace(self) -> timedelta:
@@ -144,10 +166,11 @@ class Rhythm:
         """Return how long before a slot a run does the work of that slot. The clocks may have gone forward."""
         return max(self.gap / 4, _CLOCK_CHANGE) if self.gap > 2 * _CLOCK_CHANGE else self.gap / 4
 
-    def _first_due(self, last: datetime, after: datetime) -> Due:
+    def _first_due(self, last: datetime) -> Due:
         if self._pattern.is_monthly:
-            return self._first_due_in_the_month(after)
-        due_at = self._first_slot(after)
+            due_at, latest = next_in_the_month(self._starts, last, self._lead, self._pauses)
+            return Due(due_at, max(due_at + self.grace, latest + DAY) + self._duration)
+        due_at = self._first_slot(last + self._lead)
         # When the clocks change, the last run of the day comes an hour sooner.
         if due_at - last <= _CLOCK_CHANGE:
             following = self._first_slot(last + _CLOCK_CHANGE)
@@ -204,23 +227,3 @@ class Rhythm:
             slot = self._slot_after(start - spacing / 2)
             delays[slot] = min(delays.get(slot, timedelta.max), start - slot, key=abs)
         yield from delays.values()
-
-    def _first_due_in_the_month(self, after: datetime) -> Due:
-        """Go by when the job next ran after this day of earlier months."""
-        guesses = sorted(islice(self._next_runs_in_earlier_months(after), _MONTHS_COMPARED))
-        due_at = guesses[(len(guesses) - 1) // 2]
-        latest = max(guess for guess in guesses if guess - due_at <= WEEK)
-        pause = pause_at(self._pauses, due_at) or pause_at(self._pauses, latest)
-        if pause:
-            return self._first_due_in_the_month(max(pause.ends_at, latest))
-        return Due(due_at, max(due_at + self.grace, latest + DAY) + self._duration)
-
-    def _next_runs_in_earlier_months(self, after: datetime) -> Iterator[datetime]:
-        months = 1
-        while True:
-            position = bisect_right(self._starts, months_later(after, -months))
-            if position < len(self._starts):
-                yield max(months_later(self._starts[position], months), after)
-            if position == 0:
-                return
-            months += 1

@@ -7,6 +7,7 @@ A schedule that someone has ended is learnt afresh.
 from collections import defaultdict
 from collections.abc import Sequence
 from datetime import timedelta
+from itertools import dropwhile, pairwise
 
 from dbt_ledger.history.identify.timeline import first_sequence_at
 from dbt_ledger.history.jobs.declared import ScheduleEnd
@@ -17,7 +18,7 @@ from dbt_ledger.history.thresholds import DAY, WEEK
 # The commands that have run only once or twice. A job whose selection changes each night is among them.
 RARE_COMMANDS: Routine = ("", None)
 # Within so many runs a command shows whether it is another one reworded.
-FIRST_RUNS = 6
+FIRST_RUNS = 8
 _LONGEST_BREAK = 3 * DAY
 
 
@@ -49,7 +50,7 @@ class Routines:
             return
         if len(own) == FEWEST_RUNS:
             self._keep(RARE_COMMANDS, [other for other in self.runs[RARE_COMMANDS] if other.routine != run.routine])
-        if len(own) <= FIRST_RUNS and (old := self._reworded_as(own)):
+        if len(own) <= FIRST_RUNS and (old := self._reworded_as(run)):
             own = sorted([*self.runs[old], *own])
             self._forget(old)
         self._keep(run.routine, own)
@@ -101,12 +102,13 @@ class Routines:
         self._learnt.pop(routine, None)
         self.recurring.remove(routine)
 
-    def _reworded_as(self, runs: Sequence[PastRun]) -> Routine | None:
-        """Return the routine whose slots these first runs of another have taken."""
-        others = [routine for routine in self.recurring if routine not in (RARE_COMMANDS, runs[0].routine)]
-        for routine in reversed(others):
-            old = self.rhythm_of(routine)
-            if old and not self.place.is_young(old) and _takes_its_slots(runs, old):
+    def _reworded_as(self, run: PastRun) -> Routine | None:
+        """Return the routine whose slots the routine of this run has taken, counting its runs that died early."""
+        for routine in reversed(self.recurring):
+            old = self.rhythm_of(routine) if routine not in (RARE_COMMANDS, run.routine) else None
+            if old is None or self.place.is_young(old):
+                continue
+            if _takes_its_slots(self.place.of_routine(run.routine, run.sequence + 1), old):
                 return routine
         return None
 
@@ -165,13 +167,20 @@ def is_as_often(gap: timedelta, than: timedelta) -> bool:
 
 
 def _takes_its_slots(runs: Sequence[PastRun], old: Learnt) -> bool:
-    """Tell whether most of some runs came at slots of a rhythm, each at its own, after its routine last kept one."""
+    """Tell whether most of some runs, since a rhythm's own routine last kept a slot, have kept one after another."""
     rhythm = old.rhythm
     last = next((run for run in reversed(old.runs) if rhythm.is_punctual(run.started_at)), old.runs[-1])
     due_at = rhythm.next_after(last.started_at).due_at
+    starts = (run.started_at for run in runs if run.sequence > last.sequence)
+    # The new words may first have been tried by hand.
+    since = list(dropwhile(lambda start: not rhythm.is_punctual(start), starts))
     # Any hour may be one of a frequent job's, so only its having gone on soon tells.
-    if rhythm.gap < DAY and runs[0].started_at - due_at > _LONGEST_BREAK:
+    if not since or (rhythm.gap < DAY and since[0] - due_at > _LONGEST_BREAK):
         return False
-    punctual = [run for run in runs if run.sequence > last.sequence and rhythm.is_punctual(run.started_at)]
-    slots = {rhythm.next_after(run.started_at).due_at for run in punctual} - {due_at}
-    return 3 * len(slots) >= 2 * len(runs)
+    punctual = list(filter(rhythm.is_punctual, since))
+    # One run for each slot, by the slot that is due next.
+    kept = {rhythm.next_after(start): start for start in punctual}
+    # A rare job has too few runs to spare one that it missed.
+    slack = rhythm.gap if rhythm.gap >= WEEK else timedelta()
+    in_a_row = sum(start - slack <= due.late_at for (due, _), (_, start) in pairwise(kept.items()))
+    return 3 * len(punctual) >= 2 * len(since) and 2 * in_a_row >= len(kept) > 1

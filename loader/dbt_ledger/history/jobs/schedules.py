@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from dbt_ledger.history.jobs.owing import Debt, open_debts
 from dbt_ledger.history.jobs.past_runs import PastRun, PlaceRuns
-from dbt_ledger.history.jobs.rhythm import LEARNT_RUNS
+from dbt_ledger.history.jobs.rhythm import LEARNT_DAYS
 from dbt_ledger.history.jobs.spells import LateSpell, late_spells
 from dbt_ledger.history.thresholds import WEEK
 
@@ -168,7 +168,7 @@ def _schedule(node_ids: Sequence[int] | None, debt: Debt) -> Schedule:
     usual, runs = debt.learnt.usual, debt.learnt.runs
     # Where runs are rarer than nightly, it takes more of them to show that a long pause recurs.
     are_frequent = runs[-1].started_at - runs[-_A_WEEK_OF_RUNS:][0].started_at < 2 * WEEK
-    kept = runs[-_A_WEEK_OF_RUNS:] if are_frequent else runs[-LEARNT_RUNS:]
+    kept = runs[-_A_WEEK_OF_RUNS:] if are_frequent else runs[-LEARNT_DAYS:]
     return Schedule(
         node_ids=node_ids,
         job=usual.job,

@@ -24,7 +24,7 @@ class _Test(NamedTuple):
 
 _AFTER_A_QUEUE = _Test(timedelta(minutes=45), 6, 0.75, 0.8)
 _ON_THE_DOT = _Test(timedelta(minutes=10), 3, 0.4, 0.7)
-# A time is given up once it has had no run on so many of the days with one.
+# The last so many days with a run may show new hours.
 _LATELY = 4
 _WORKING_DAY = 9 * HOUR
 
@@ -34,7 +34,7 @@ def usual_times(starts: Sequence[datetime]) -> dict[timedelta, list[datetime]]:
     first_day = sorted({start.date() for start in starts})[-_LATELY:][0]
     lately = [start for start in starts if start.date() >= first_day]
     new_times = _usual_among(lately)
-    old_times = {time: near for time, near in _usual_among(starts).items() if max(near) >= lately[0]}
+    old_times = _usual_among(starts)
 
     def count_explained(times: dict[timedelta, list[datetime]]) -> int:
         return sum(start >= lately[0] for near in times.values() for start in near)

@@ -11,7 +11,8 @@ _A_DELAY = timedelta(minutes=30)
 ON_THE_DOT = timedelta(minutes=5)
 # A run that is further off than this was started by hand, unless that is a habit of a job whose start varies.
 _LONGEST_RARE_WAIT = timedelta(minutes=270)
-_ANOTHER_HOUR = timedelta(minutes=150)
+# A change of the clocks moves a run by an hour, and so may a queue.
+SAME_HOUR = timedelta(minutes=150)
 _LATELY = 7
 
 
@@ -58,6 +59,6 @@ def _at_its_present_hour(offsets: list[timedelta]) -> list[timedelta]:
     for first in range(offsets.index(timedelta()) + 1, len(offsets) - 2):
         three = offsets[first : first + 3]
         nearest = max(min(three), -max(three))
-        if nearest > _ANOTHER_HOUR or (nearest > _A_DELAY and max(three) - min(three) <= ON_THE_DOT):
+        if nearest > SAME_HOUR or (nearest > _A_DELAY and max(three) - min(three) <= ON_THE_DOT):
             return offsets[:first]
     return offsets

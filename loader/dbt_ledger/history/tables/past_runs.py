@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from dbt_ledger.common.sql_text import among, json_array
 from dbt_ledger.history.jobs.past_runs import PastRun
-from dbt_ledger.history.jobs.rhythm import LEARNT_RUNS, LEARNT_SPAN
+from dbt_ledger.history.jobs.rhythm import LEARNT_DAYS, LEARNT_SPAN
 from dbt_ledger.history.jobs.routines import FIRST_RUNS
 from dbt_ledger.history.jobs.schedules import Group
 from dbt_ledger.history.thresholds import DAY
@@ -53,7 +53,7 @@ def read_runs(ledger: Ledger, since: Mapping[int, int]) -> dict[int, RunHistory]
         "longest_silence": _LONGEST_SILENCE,
         "learnt_span": LEARNT_SPAN + DAY,
         "first_runs": FIRST_RUNS,
-        "learnt_runs": LEARNT_RUNS,
+        "learnt_days": LEARNT_DAYS,
     }
     histories: dict[int, RunHistory] = {}
     former = ledger.rows(f"select place_id from _ledger.places where {among('heir_id', since)}")
