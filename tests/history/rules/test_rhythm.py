@@ -484,3 +484,10 @@ def test_four_runs_a_day_that_are_five_hours_apart_keep_their_times_of_day():
 
     assert false_alarms(starts, first=16) == []
     assert late_at(starts) == MONDAY + 42 * DAY + 8 * HOUR
+
+
+def test_an_office_job_that_has_become_nightly_is_learnt_so_although_it_missed_a_night():
+    office = [start for start in SCHEDULES["office hours"] if start < NIGHTS[12]]
+    nights = [night for night in NIGHTS[12:27] if night != NIGHTS[24]]
+
+    assert late_at([*office, *nights]) == NIGHTS[27] + 2 * HOUR

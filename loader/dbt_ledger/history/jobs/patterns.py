@@ -1,5 +1,6 @@
 """Find the schedule behind the times of some runs, if there is one. Runs by hand and merges follow none."""
 
+from collections import Counter
 from collections.abc import Sequence
 from datetime import datetime, timedelta
 from itertools import pairwise
@@ -56,6 +57,8 @@ def find_pattern(starts: Sequence[datetime], duration: timedelta, pauses: Sequen
     newest = _steady(latest) if len(latest) >= FEWEST_RUNS else None
     if newest and newest.gap > 1.5 * _median([gap.length for gap in gaps]):
         return newest
+    if slower := _once_a_day_lately(starts, pauses):
+        return slower
     steady = _steady(gaps)
     # Runs at 06:00, 11:00, 16:00 and 21:00 are not every five hours.
     if steady and steady.gap < DAY and DAY % steady.gap:
@@ -192,6 +195,17 @@ def _fixed_times(starts: Sequence[datetime], pauses: Sequence[Pause]) -> Pattern
     if all(is_near_whole(length, WEEK, SAME_HOUR) for length in lengths):
         return _anchored(WEEK, SAME_HOUR, gaps)
     return Pattern(max(round(min(lengths) / DAY), 1) * DAY, None, times)
+
+
+def _once_a_day_lately(starts: Sequence[datetime], pauses: Sequence[Pause]) -> Pattern | None:
+    """A job that ran several times on most days has since kept one time of day, though it may have missed a day."""
+    counts = Counter(start.date() for start in starts)
+    busy_days = [day for day, count in counts.items() if count >= FEWEST_RUNS]
+    if len(busy_days) < FEWEST_RUNS:
+        return None
+    since = [start for start in starts if start.date() > busy_days[-1]]
+    pattern = _fixed_times(since, pauses) if len(since) > FEWEST_RUNS else None
+    return pattern if pattern and pattern.gap == DAY else None
 
 
 def _weekly(starts: Sequence[datetime], pauses: Sequence[Pause]) -> Pattern | None:
