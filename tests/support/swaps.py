@@ -78,9 +78,11 @@ def race(db, *, writers, commits, plain_writers=0, released_writer=None):
             start(program, name, commits, stdout=subprocess.PIPE, env=environment)
             for name, (program, environment) in enumerate(programs)
         ]
-        printed = [writer.communicate()[0] for writer in started]
+        printed = [writer.communicate()[0] for writer in started[: writers + plain_writers]]
         for reader in readers:
             reader.communicate()
+        # That release waits for readers, and so may get its turn only now.
+        printed += [writer.communicate()[0] for writer in started[writers + plain_writers :]]
         assert [process.returncode for process in (*started, *readers)] == [0] * (len(started) + 2)
         assert ask(idle, "select count(*) from commits") == [(0,)]
 

@@ -27,8 +27,9 @@ def usual_waits(delays: Sequence[timedelta]) -> Waits:
     """Return the waits of a job whose runs began so long after their slots, latest first."""
     if not delays:
         return Waits()
+    delays = _at_its_present_hour(delays)
     middle = median_low(delays[:_LATELY])
-    offsets = _at_its_present_hour([delay - middle for delay in delays])
+    offsets = [delay - middle for delay in delays]
     if 2 * sum(abs(offset) > ON_THE_DOT for offset in offsets) < len(offsets):
         return _of_a_punctual_job(offsets, middle)
     longest = _LONGEST_RARE_WAIT
@@ -54,11 +55,13 @@ def _of_a_punctual_job(offsets: Sequence[timedelta], middle: timedelta) -> Waits
     return Waits(after=max(middle + min(1.25 * max(waits), _LONGEST_RARE_WAIT + _A_DELAY), timedelta()))
 
 
-def _at_its_present_hour(offsets: list[timedelta]) -> list[timedelta]:
+def _at_its_present_hour(delays: Sequence[timedelta]) -> Sequence[timedelta]:
     """Leave out the runs of an earlier schedule: three in a row that were far off, or all off by the same time."""
+    middle = median_low(delays[:_LATELY])
+    offsets = [delay - middle for delay in delays]
     for first in range(offsets.index(timedelta()) + 1, len(offsets) - 2):
         three = offsets[first : first + 3]
         nearest = max(min(three), -max(three))
         if nearest > SAME_HOUR or (nearest > _A_DELAY and max(three) - min(three) <= ON_THE_DOT):
-            return offsets[:first]
-    return offsets
+            return delays[:first]
+    return delays
