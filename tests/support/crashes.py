@@ -199,7 +199,7 @@ class Trial:
             assert done.returncode == 0 or "does not hold" in done.stderr, done.stderr
             if "can go" in done.stdout:  # The kill came after the swap. Only a write removes its empty folder.
                 assert not list(self.db.parent.glob("*.fresh-*/*"))
-                load(self._last, db=self.db, lineage=False)
+                load(self.root / "tree/night-03", db=self.db, lineage=False)
 
     def _attempt(self, seconds, step=None):
         self._readers.close()
