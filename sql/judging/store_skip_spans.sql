@@ -60,6 +60,8 @@ causes as (
         on streaks.place_id = causes.place_id
         and streaks.node_id = causes.cause_node_id
         and streaks.resolved_at > causes.began_at
+        -- An earlier run that was still going has not mended what failed in this one.
+        and streaks.resolved_sequence >= causes.sequence
     group by all
 ),
 

@@ -93,3 +93,13 @@ def test_a_death_is_shown_in_a_ledger_that_has_never_seen_a_node(db, tmp_path):
     assert rows(db, died) == [([], [], [])]
     assert "dbt build exited with 2" in dbt_ledger("status", "--db", db).stdout
     assert dbt_ledger("check", "--db", db).returncode == 1
+
+
+def test_an_earlier_build_that_was_still_going_mends_nothing_that_failed_in_a_later_one(history):
+    reader = model("reader", parents=[A])
+    history.nodes = [A, reader]
+    history.add("2026-03-01 02:00", results=[(A, "error"), (reader, "skipped")])
+    history.add("2026-03-02 02:00", results=[(A, ("success", 7200)), (reader, "success")])
+    history.add("2026-03-02 03:00", results=[(A, "error"), (reader, "skipped")])
+
+    assert history.rows("select freed_at, done_at from _ledger.skip_spans where hour(since) = 3") == [(None, None)]

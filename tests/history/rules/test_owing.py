@@ -367,3 +367,9 @@ def test_new_words_that_are_tried_by_hand_several_times_still_inherit_the_weeken
     trials = [run for hour in (10, 11.3, 15) for run in nightly(17, 17, hour, "reworded")]
 
     assert due(place(nightly(2, 17), trials, nightly(18, 20, request="reworded"))) == {"reworded": day(21)}
+
+
+def test_a_run_by_hand_on_the_day_before_does_not_put_a_weekly_job_off_for_a_week():
+    weekly = [run for night in (1, 8, 15, 22) for run in nightly(night, night)]
+
+    assert due(place(weekly, nightly(28, 28, 3, "by hand"))) == {"dbt build": day(29)}

@@ -412,7 +412,7 @@ def test_an_office_job_keeps_a_rhythm_on_each_day_after_it_has_changed_its_hours
     )
 
     for count in range(9, len(new)):
-        assert 2 * HOUR <= late_at([*old, *new[:count]]) - new[count] < 3 * HOUR
+        assert 2 * HOUR <= late_at([*old, *new[:count]]) - new[count] <= 3 * HOUR
 
 
 def test_a_few_runs_after_a_sensor_leave_room_for_a_wait_that_they_have_not_shown():

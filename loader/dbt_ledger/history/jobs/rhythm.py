@@ -164,6 +164,8 @@ class Rhythm:
     @property
     def _lead(self) -> timedelta:
         """Return how long before a slot a run does the work of that slot. The clocks may have gone forward."""
+        if self.gap >= WEEK and not self._pattern.is_monthly:
+            return self.grace
         return max(self.gap / 4, _CLOCK_CHANGE) if self.gap > 2 * _CLOCK_CHANGE else self.gap / 4
 
     def _first_due(self, last: datetime) -> Due:

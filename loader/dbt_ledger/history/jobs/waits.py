@@ -42,7 +42,7 @@ def usual_waits(delays: Sequence[timedelta]) -> Waits:
     # The fewer runs there are, the more of the spread is still unseen.
     unseen = A_HABIT * width / len(near)
     habitual = sorted(offsets)[-A_HABIT:][0]
-    after = max(min(max(near) + unseen, longest), 1.25 * habitual)
+    after = max(min(max(near) + max(unseen, width / 2), longest), 1.25 * habitual)
     before = min(unseen - min(near), longest)
     return Waits(max(before - middle, timedelta()), max(after + middle, timedelta()))
 
