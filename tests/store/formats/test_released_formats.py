@@ -3,7 +3,7 @@
 import json
 import lzma
 import runpy
-import tarfile
+import shutil
 from pathlib import Path
 
 import pytest
@@ -44,8 +44,7 @@ def test_a_released_ledger_keeps_its_record_and_takes_a_new_night(version, tmp_p
 
 
 def test_a_pending_folder_of_format_1_loads_with_its_label_and_secret(db):
-    with tarfile.open(Path(__file__).with_name("pending-1.tar.xz")) as archive:
-        archive.extractall(pending_folders(db)[0], filter="data")
+    shutil.unpack_archive(Path(__file__).with_name("pending-1.tar.xz"), pending_folders(db)[0])
 
     assert dbt_ledger("load", pending_folders(db)[0].parent, "--db", db).returncode == 0
     assert rows(db, "select environment, status, message from runs") == [("live", "error", "bad key ***")]
