@@ -12,7 +12,7 @@ from dbt_ledger.history.thresholds import WEEK
 
 def was_a_backfill(routines: Routines, routine: Routine, learnt: Learnt) -> bool:
     """Tell whether a young routine ran beside another that goes on."""
-    first = learnt.stretches[-1][0]
+    first = learnt.runs[-len(learnt.stretches[-1])]
     first_at, last_at = first.started_at, learnt.runs[-1].started_at
     going_on, stopped = [], []
     for other in routines.recurring:

@@ -1,7 +1,9 @@
 """Sums with days, weeks and months, in UTC."""
 
 from calendar import monthrange
+from collections.abc import Sequence
 from datetime import datetime, timedelta
+from itertools import pairwise
 
 from dbt_ledger.history.thresholds import DAY, HOUR, WEEK
 
@@ -16,6 +18,16 @@ def is_near_whole(length: timedelta, unit: timedelta, tolerance: timedelta) -> b
     """Tell whether a length is about one or more whole units."""
     count = round(length / unit)
     return count > 0 and abs(length - count * unit) <= tolerance
+
+
+def split_at_gaps(moments: Sequence[datetime], longest: timedelta) -> list[list[datetime]]:
+    """Split some moments, which come oldest first, wherever two are further apart than this."""
+    stretches = [[moments[0]]]
+    for earlier, later in pairwise(moments):
+        if later - earlier > longest:
+            stretches.append([])
+        stretches[-1].append(later)
+    return stretches
 
 
 def may_be_weekend(moment: datetime) -> bool:

@@ -3,9 +3,9 @@
 from bisect import bisect_right
 from collections.abc import Iterator, Sequence
 from datetime import datetime, timedelta
-from itertools import islice, pairwise
+from itertools import islice
 
-from dbt_ledger.history.jobs.calendar import is_near_whole, months_later
+from dbt_ledger.history.jobs.calendar import is_near_whole, months_later, split_at_gaps
 from dbt_ledger.history.jobs.declared import Pause, pause_at
 from dbt_ledger.history.thresholds import DAY, HOUR, WEEK
 
@@ -21,7 +21,7 @@ def next_in_the_month(
     """
     if not any(is_near_whole(last - start, DAY, 4 * HOUR) for start in starts):
         lead = min(lead, 2 * DAY)  # It was started by hand.
-    counts = _counts_by_close(starts)
+    counts = [len(close) for close in split_at_gaps(starts, WEEK)]
     # Working days move in the month, so a close of several days is over once it has run as often as the one before.
     if last == starts[-1] and len(counts) > 1 and counts[-1] >= counts[-2] > 1:
         lead = max(lead, WEEK)
@@ -37,16 +37,6 @@ def next_in_the_month(
         if pause is None:
             return usual, latest
         after = max(pause.ends_at, latest)
-
-
-def _counts_by_close(starts: Sequence[datetime]) -> list[int]:
-    """Count the runs of each stretch that has no gap of a week."""
-    counts = [1]
-    for earlier, later in pairwise(starts):
-        if later - earlier > WEEK:
-            counts.append(0)
-        counts[-1] += 1
-    return counts
 
 
 def _next_runs_in_earlier_months(starts: Sequence[datetime], after: datetime) -> Iterator[datetime]:

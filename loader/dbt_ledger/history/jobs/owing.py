@@ -15,7 +15,7 @@ from itertools import pairwise
 from typing import NamedTuple
 
 from dbt_ledger.history.jobs.backfills import third_runs_of_older, was_a_backfill
-from dbt_ledger.history.jobs.past_runs import Learnt, PastRun, PlaceRuns, Routine, teaching, usual_run
+from dbt_ledger.history.jobs.past_runs import Learnt, PastRun, PlaceRuns, Routine, teaching
 from dbt_ledger.history.jobs.patterns import FEWEST_RUNS
 from dbt_ledger.history.jobs.rhythm import Due
 from dbt_ledger.history.jobs.routines import RARE_COMMANDS, Routines, is_as_often
@@ -94,7 +94,7 @@ def _debt_of_resumed_job(routines: Routines, routine: Routine) -> Debt | None:
     learnt = routines.learn(routines.place.of_routine(routine, routines.now)) if left_by else None
     if left_by is None or learnt is None:
         return None
-    job = usual_run(learnt.runs).job
+    job = learnt.usual.job
     ended_at = max((end.ended_at for end in routines.ends if end.job == job), default=datetime.min)
     if not last.started_at < ended_at < left_by.started_at:
         return None

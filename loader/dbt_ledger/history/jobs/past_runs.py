@@ -4,11 +4,11 @@ from bisect import bisect_left
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Sequence
 from datetime import datetime, timedelta
-from itertools import dropwhile, pairwise
+from itertools import dropwhile
 from statistics import median
 from typing import NamedTuple
 
-from dbt_ledger.history.jobs.calendar import FRIDAY, may_be_weekend
+from dbt_ledger.history.jobs.calendar import FRIDAY, may_be_weekend, split_at_gaps
 from dbt_ledger.history.jobs.declared import Pause, ScheduleEnd
 from dbt_ledger.history.jobs.patterns import FEWEST_RUNS, LONG_GAP
 from dbt_ledger.history.jobs.rhythm import LEARNT_DAYS, LEARNT_SPAN, Rhythm, learn_rhythm
@@ -67,14 +67,9 @@ class Learnt(NamedTuple):
         return usual_run([run for run in self.runs if run.routine == self.runs[-1].routine])
 
     @property
-    def stretches(self) -> list[list[PastRun]]:
-        """Split the runs wherever the routine was silent for long."""
-        stretches = [[self.runs[0]]]
-        for earlier, later in pairwise(self.runs):
-            if later.started_at - earlier.started_at > max(LONG_GAP, 2 * self.rhythm.gap):
-                stretches.append([])
-            stretches[-1].append(later)
-        return stretches
+    def stretches(self) -> list[list[datetime]]:
+        """Return the starts of the runs, split wherever the routine was silent for long."""
+        return split_at_gaps([run.started_at for run in self.runs], max(LONG_GAP, 2 * self.rhythm.gap))
 
 
 class PlaceRuns:
@@ -147,7 +142,7 @@ class PlaceRuns:
         # What already ran when the ledger began may be of any age.
         if learnt.runs[0].started_at - self.first_run_at <= DAY:
             return False
-        return all(stretch[-1].started_at - stretch[0].started_at < WEEK for stretch in learnt.stretches)
+        return all(stretch[-1] - stretch[0] < WEEK for stretch in learnt.stretches)
 
     def guess(self, runs: Sequence[PastRun]) -> Learnt | None:
         """Return the rhythm that two runs suggest. By itself it makes nothing late."""
@@ -188,7 +183,7 @@ def _resumes_as_before(rhythm: Rhythm, since: Sequence[PastRun]) -> bool:
     # It may first have been started by hand, to catch up.
     since = list(dropwhile(lambda run: not rhythm.is_punctual(run.started_at), since))
     first_week = [run for run in since if run.started_at - since[0].started_at <= max(WEEK, 2 * rhythm.gap)]
-    if 3 * sum(rhythm.is_punctual(run.started_at) for run in first_week) < 2 * len(first_week):
+    if not rhythm.are_mostly_punctual([run.started_at for run in first_week]):
         return False
     if len(since) < 2 or since[-1].started_at - since[0].started_at < DAY - rhythm.grace:
         return False

@@ -11,10 +11,7 @@ from functools import cached_property
 from itertools import islice, pairwise
 from typing import NamedTuple
 
-from dbt_ledger.history.jobs.calendar import (
-    is_near_whole,
-    time_of_day,
-)
+from dbt_ledger.history.jobs.calendar import is_near_whole, time_of_day
 from dbt_ledger.history.jobs.clock_changes import by_the_latest_clock, clock_changes
 from dbt_ledger.history.jobs.declared import Pause, pause_at
 from dbt_ledger.history.jobs.monthly import next_in_the_month
@@ -139,6 +136,9 @@ class Rhythm:
         """Tell whether a run that began then would have been no further from its slot than they usually are."""
         reach = self.grace if self._pattern.is_monthly else max(self._waits) + _CLOCK_CHANGE
         return self._is_near_a_slot(start, reach)
+
+    def are_mostly_punctual(self, starts: Sequence[datetime]) -> bool:
+        return 3 * sum(map(self.is_punctual, starts)) >= 2 * len(starts)
 
     def _is_near_a_slot(self, start: datetime, reach: timedelta) -> bool:
         if self._pattern.is_monthly:

@@ -117,9 +117,9 @@ class Routines:
         own = self.runs[run.routine]
         if len(own) < FEWEST_RUNS or run.started_at - own[-1].started_at <= LONG_GAP:
             return False
-        old = self.place.learn(teaching(own))
         newer = [routine for routine in self.recurring if routine != RARE_COMMANDS and self.runs[routine][0] > own[-1]]
         settled = [theirs for theirs in map(self.rhythm_of, newer) if theirs and not self.place.is_young(theirs)]
+        old = self.place.learn(teaching(own)) if settled else None
         return old is not None and any(is_as_often(theirs.rhythm.gap, old.rhythm.gap) for theirs in settled)
 
     def _has_ended(self, old: Learnt, end: ScheduleEnd) -> bool:
@@ -177,10 +177,9 @@ def _takes_its_slots(runs: Sequence[PastRun], old: Learnt) -> bool:
     # Any hour may be one of a frequent job's, so only its having gone on soon tells.
     if not since or (rhythm.gap < DAY and since[0] - due_at > _LONGEST_BREAK):
         return False
-    punctual = list(filter(rhythm.is_punctual, since))
     # One run for each slot, by the slot that is due next.
-    kept = {rhythm.next_after(start): start for start in punctual}
+    kept = {rhythm.next_after(start): start for start in since if rhythm.is_punctual(start)}
     # A rare job has too few runs to spare one that it missed.
     slack = rhythm.gap if rhythm.gap >= WEEK else timedelta()
     in_a_row = sum(start - slack <= due.late_at for (due, _), (_, start) in pairwise(kept.items()))
-    return 3 * len(punctual) >= 2 * len(since) and 2 * in_a_row >= len(kept) > 1
+    return 2 * in_a_row >= len(kept) > 1 and rhythm.are_mostly_punctual(since)
