@@ -4,6 +4,7 @@ from datetime import datetime
 
 import pytest
 
+from dbt_ledger.history.jobs.rhythm import learn_rhythm
 from support.rhythms import NIGHTS, SCHEDULES, false_alarms, late_at
 
 
@@ -23,3 +24,10 @@ def test_a_close_on_the_first_working_days_is_over_once_it_has_had_its_runs():
 
 def test_a_run_by_hand_late_in_the_month_does_not_do_the_work_of_the_first():
     assert late_at([*SCHEDULES["monthly"][:5], datetime(2026, 8, 25, 14)]) == datetime(2026, 9, 3, 4)
+
+
+def test_a_run_that_is_dated_at_the_end_of_the_calendar_is_none_of_a_monthly_jobs():
+    rhythm = learn_rhythm(SCHEDULES["monthly"])
+
+    assert rhythm.is_on_time(datetime(2027, 1, 1, 2))
+    assert not rhythm.is_on_time(datetime(9999, 12, 31))

@@ -142,8 +142,11 @@ class Rhythm:
 
     def _is_near_a_slot(self, start: datetime, reach: timedelta) -> bool:
         if self._pattern.is_monthly:
-            due_at, _ = next_in_the_month(self._starts, start - reach, timedelta(), self._pauses)
-            return due_at <= start + reach
+            try:
+                due_at, _ = next_in_the_month(self._starts, start - reach, timedelta(), self._pauses)
+            except OverflowError:
+                return False
+            return due_at - start <= reach
         return abs(self.next_after(start - self._lead - reach).due_at - start) <= reach
 
     @cached_property
