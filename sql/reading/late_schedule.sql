@@ -4,7 +4,7 @@ with source as (
     select node_id from _ledger.node_ids where unique_id = $identity
 ),
 
-overdue as (
+by_rhythm as (
     select job, min(gap_seconds) as gap_seconds, min(due_at) as due_at
     from _ledger.due_work
     where place_id = $place_id and late_at < $now and (
@@ -13,6 +13,15 @@ overdue as (
         or (kind = 'late' and job = $freshness and explained_from <= $now and list_contains(node_ids, (from source)))
     )
     group by job
+),
+
+overdue as (
+    from by_rhythm
+    union all
+    -- Checks that have no rhythm are expected every day.
+    select $freshness, 86400, lapses_at
+    from _ledger.source_states
+    where place_id = $place_id and node_id = (from source) and lapses_at <= $now and not exists (from by_rhythm)
 )
 
 select

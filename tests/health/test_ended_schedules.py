@@ -149,3 +149,17 @@ def test_a_trial_does_not_take_over_from_a_schema_whose_schedule_was_ended(histo
     add_nights(history, ["2026-03-24 14:18"], schema="trial")
 
     assert problems(history, "2026-03-26 09:00", "place, name") == [("wh.prod", "orders")]
+
+
+def test_accepting_one_source_ends_checks_that_have_no_rhythm(history, clock):
+    orders, users = source("orders", error_after_hours=24), source("users", error_after_hours=24)
+    history.nodes = [orders, users, ORDERS]
+    history.add("2026-03-02 01:00", freshness=[(orders, "pass"), (users, "pass")], label="prod")
+    add_nights(history, results=green(ORDERS))
+    clock("2026-03-17 09:00")
+    assert sorted(problems(history, "2026-03-17 09:00")) == [("stale", "orders"), ("stale", "users")]
+
+    say(history, "accept", "raw.orders", "--reason", "We only tried the checks")
+
+    assert problems(history, "2026-03-17 09:00") == []
+    assert differences_from_a_rebuild(history.db) == {}
