@@ -199,3 +199,21 @@ def test_it_is_paused_with_the_job_that_meets_it_and_not_with_a_more_frequent_on
     dbt_ledger("pause", paused, "--from", "2026-03-10", "--until", "2026-03-20", "--reason", "Rest", "--db", history.db)
 
     assert is_missed(history, "2026-03-10 06:30") == is_kept
+
+
+def test_a_pinned_job_that_reads_a_table_under_its_old_name_makes_good_no_miss(history, clock):
+    declare(history)
+    pinned = history.nodes
+    renamed = model("exchange_rates")
+    mart = model("mart", parents=[VIEW, renamed], sql="select 2")
+    main = [RAW, VIEW, renamed, mart, pinned[-1]]
+    early, late = {"exclude": ["mart"]}, {"select": ["mart"]}
+    for number in range(2, 12):
+        history.nodes = pinned if number < 8 else main
+        history.add(f"2026-03-{number:02} 01:00", results=green(*history.nodes[:3]), args=early)
+        history.nodes = pinned if number < 11 else main
+        history.add(f"2026-03-{number:02} 03:00", results=green(history.nodes[3]), args=late)
+    clock("2026-03-11 04:00")
+
+    spans = "select day(opened_at), day(resolved_at), hour(resolved_at), ending from incidents where name = 'sales'"
+    assert history.rows(spans) == [(8, 11, 3, "ran")]

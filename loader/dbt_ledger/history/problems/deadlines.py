@@ -7,6 +7,7 @@ from bisect import bisect_left
 from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from datetime import date, datetime, time
+from itertools import pairwise
 from typing import NamedTuple
 
 from dbt_ledger.common.phrases import Phrase
@@ -112,22 +113,29 @@ class DeadlineDays:
 
     def _judge(self, day: date, due_at: datetime, next_due_at: datetime) -> Day:
         """Judge a day by the graph as it stood. A miss is also made good by a build of the graph as edited since."""
-        graph = self._evidence.graphs.at(due_at)
-        judged = self._judge_by(graph, day, due_at, next_due_at)
-        if all(one.ready_at != NEVER for one in judged.nodes.values()):
-            return judged
-        edited_graph = self._evidence.graphs.at(next_due_at)
-        if edited_graph is graph:
-            return judged
-        again = self._judge_by(edited_graph, day, due_at, next_due_at)
-        made_good = {
-            key: one
-            for key, one in again.nodes.items()
-            if key in judged.nodes and judged.nodes[key].ready_at == NEVER and due_at < one.ready_at < NEVER
-        }
-        return judged._replace(nodes={**judged.nodes, **made_good})
+        graphs = self._evidence.graphs
+        graph = graphs.at(due_at)
+        judged = self._judge_by(graph, day, due_at, next_due_at, {})
+        unready_ids = {key for key, one in judged.nodes.items() if one.ready_at == NEVER}
+        edit_times = graphs.edit_times(due_at, next_due_at) if unready_ids else []
+        # Jobs that run two versions of the code edit the graph back and forth.
+        for edited_at, until in pairwise([*edit_times, next_due_at]):
+            edited = graphs.at(edited_at)
+            since = {
+                key: edited_at for key, ids in edited.parents.items() if set(ids) != set(graph.parents.get(key, ()))
+            }
+            again = self._judge_by(edited, day, due_at, until, since)
+            made_good = {
+                key: one for key, one in again.nodes.items() if key in unready_ids and due_at < one.ready_at < NEVER
+            }
+            unready_ids -= made_good.keys()
+            judged = judged._replace(nodes={**judged.nodes, **made_good})
+        return judged
 
-    def _judge_by(self, graph: TableGraph, day: date, due_at: datetime, next_due_at: datetime) -> Day:
+    def _judge_by(
+        self, graph: TableGraph, day: date, due_at: datetime, next_due_at: datetime, since: Mapping[int, datetime]
+    ) -> Day:
+        """`since` has the nodes that read other parents than at the deadline, and from when their builds do."""
         promised = {key: one for key, one in in_force(self._deadlines, due_at).items() if one.ready_by == self.ready_by}
         order = self._parents_first(graph, list(promised))
         needed_ids = self._needed(day, due_at, promised, graph.table_ids.intersection(order))
@@ -139,7 +147,8 @@ class DeadlineDays:
         walk = _Walk(graph)
         for node_id in order:
             if node_id in needed_ids:
-                walk.build(node_id, self._refreshes_for(node_id, day, next_due_at))
+                refreshes = self._refreshes_for(node_id, day, next_due_at)
+                walk.build(node_id, (one for one in refreshes if one.ended_at >= since.get(node_id, ALWAYS)))
             else:
                 walk.pass_over(node_id)
         nodes = {node_id: walk.latest[node_id] for node_id in sorted(promised) if node_id in walk.latest}

@@ -66,6 +66,10 @@ class GraphHistory:
             self._last = count, TableGraph(parents, table_ids.union(key for key, one in former.items() if one.is_table))
         return self._last[1]
 
+    def edit_times(self, start: datetime, end: datetime) -> list[datetime]:
+        """Return when the graph was edited after one time and up to another, oldest first."""
+        return sorted({change.edited_at for change in self._changes if start < change.edited_at <= end})
+
     def with_every_link(self) -> Links:
         """Return each node's parents of any time."""
         parents = dict(self._present.parents)
