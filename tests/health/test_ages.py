@@ -114,3 +114,16 @@ def test_a_move_does_not_start_an_age_afresh(history):
 
     assert problems(history, "2026-03-22 01:00") == []
     assert problems(history, "2026-03-22 09:00", "place, name") == [("wh.new", "monthly")]
+
+
+def test_a_move_keeps_the_time_for_which_a_table_was_too_old(history, clock):
+    users = model("users", **aged("3d"))
+    history.nodes = [ORDERS, users]
+    add_nights(history, NIGHTS[:1], results=green(users), schema="old", args={"select": ["users"]})
+    add_nights(history, NIGHTS[1:10], results=green(ORDERS), schema="old", args={"select": ["orders"]})
+    add_nights(history, NIGHTS[10:], results=green(ORDERS, users), schema="new")
+    clock("2026-03-17 01:00")
+
+    spans = "select day(opened_at), day(resolved_at), ending from incidents where place = 'wh.old'"
+    assert history.rows(spans) == [(5, 12, "replaced")]
+    assert differences_from_a_rebuild(history.db) == {}

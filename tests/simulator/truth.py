@@ -1,5 +1,7 @@
 """What is really wrong in production, as the team would see it if it knew everything."""
 
+from copy import deepcopy
+
 from simulator import margins
 from simulator.commands import EXECUTIONS, FRESHNESS
 from simulator.engine import FAILED, RESULTS
@@ -25,7 +27,7 @@ class Truth:
         self.has_built = False
         self._owners = {}  # By tenant and node key: the steps of jobs that have run it.
         self._deleted = set()
-        self._old_site = self._new_site_scheduled_at = None
+        self._old_site = self._old_promises = self._new_site_scheduled_at = None
 
     def faults_of(self, tenant):
         site = self.site_of(tenant)
@@ -47,6 +49,7 @@ class Truth:
 
     def moved_from(self, site):
         self._old_site = site
+        self._old_promises = deepcopy(self._shown_promises)
 
     def verdict(self, now, project, conditions, *, is_mid_run=False):
         findings = []
@@ -61,6 +64,9 @@ class Truth:
         for seeming in self._shown_promises.findings(now, self.site_of(None)):
             if seeming.subject not in {finding.subject for finding in broken}:
                 findings.append(seeming._replace(doubt=Doubt.LOST_RESULTS))
+        # A build by hand in the new schema leaves the same files as a trial, which keeps no promise.
+        if self._old_site and not self._new_site_scheduled_at:
+            findings += [f._replace(doubt=Doubt.MOVED) for f in self._old_promises.findings(now, self._old_site)]
         return Verdict(tuple(findings), self.lateness.excuses(now), is_mid_run)
 
     def _record_work(self, run, tenant):

@@ -23,7 +23,7 @@ from dbt_ledger.history.thresholds import DAY
 
 
 class Wait(NamedTuple):
-    """The time between two refreshes of a node."""
+    """The time between two refreshes of a node, or from its last until its place was superseded."""
 
     node_id: int
     # None before its first.
@@ -72,7 +72,8 @@ class Ages:
         return self._own_at(node_id, NEVER)
 
     def present_wait(self, node: Node) -> Wait:
-        return Wait(node.node_id, node.refreshed_at, job=self.jobs.get(node.refresh_sequence))
+        ended_at = self._place.moved_at or NEVER
+        return Wait(node.node_id, node.refreshed_at, ended_at, job=self.jobs.get(node.refresh_sequence))
 
     def limits_now(self) -> Iterator[tuple[Node, Promise, datetime]]:
         """Yield each node that must be refreshed, with its strictest promise and the time from which it is too old."""
@@ -100,10 +101,8 @@ class Ages:
             for promise, late_at in self._limits(wait):
                 resolved_at = min(wait.ended_at, promise.withdrawn_at or NEVER)
                 if late_at < resolved_at < NEVER and self._binds(promise, wait.node_id, late_at):
-                    ending = "ran" if resolved_at == wait.ended_at else "withdrawn"
-                    alike[identity_of(promise, wait), wait.sequence, ending].append(
-                        (late_at, resolved_at, wait.node_id)
-                    )
+                    key = identity_of(promise, wait), wait.sequence, _ending(wait, resolved_at)
+                    alike[key].append((late_at, resolved_at, wait.node_id))
         for (identity, sequence, ending), spans in alike.items():
             opened_at, _, node_id = min(spans)
             yield Piece(
@@ -206,6 +205,12 @@ class Ages:
 def identity_of(promise: Promise, wait: Wait) -> str:
     """Nodes are one problem if they have one age, and one job last refreshed them."""
     return f"max_age {promise.max_age} {wait.job or ''}"
+
+
+def _ending(wait: Wait, resolved_at: datetime) -> str:
+    if resolved_at < wait.ended_at:
+        return "withdrawn"
+    return "replaced" if wait.sequence is None else "ran"
 
 
 def _holds_data(node: Node) -> bool:

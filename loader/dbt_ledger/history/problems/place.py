@@ -105,6 +105,8 @@ class JudgedPlace:
     first_seen_at: datetime = datetime.min
     last_seen_at: datetime = datetime.min
     last_ran_at: datetime | None = None
+    # When another place superseded it, unless it was only a trial.
+    moved_at: datetime | None = None
     # Nothing has run in its whole environment, for which it stands.
     has_idle_environment: bool = False
     # Its latest execution that has a manifest, or 0.

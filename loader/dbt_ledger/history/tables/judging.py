@@ -29,7 +29,7 @@ from dbt_ledger.history.tables.failed_commands import settle_failed_commands
 from dbt_ledger.history.tables.incidents import store_judgements
 from dbt_ledger.history.tables.pieces import Past
 from dbt_ledger.history.tables.sources import read_freshness, store_source_states
-from dbt_ledger.history.thresholds import SCHEMA_CHANGES_STAND_FOR
+from dbt_ledger.history.thresholds import A_MISSED_NIGHT, SCHEMA_CHANGES_STAND_FOR
 from dbt_ledger.store.ledger import Ledger
 
 T = TypeVar("T")
@@ -223,6 +223,7 @@ class _Session:
 
 def _judged_place(chosen: PlaceToJudge, nodes: Iterable[Node]) -> JudgedPlace:
     row = chosen.row
+    has_lasted = row.last_seen_at - row.first_seen_at > A_MISSED_NIGHT
     return JudgedPlace(
         clock=LedgerClock(row.latest_at),
         nodes={node.node_id: node for node in nodes},
@@ -234,6 +235,7 @@ def _judged_place(chosen: PlaceToJudge, nodes: Iterable[Node]) -> JudgedPlace:
         first_seen_at=row.first_seen_at,
         last_seen_at=row.last_seen_at,
         last_ran_at=row.last_ran_at,
+        moved_at=row.superseded_at if has_lasted else None,
         has_idle_environment=chosen.has_idle_environment,
         executed_sequence=row.executed_sequence or 0,
     )

@@ -89,7 +89,7 @@ class Past:
         if not (is_in_order and newest_at <= before.first_too_old_at):
             ended = [wait for wait in promises.long_waits() if (wait.sequence or 0) >= self._waits_since[place_id]]
             self._pieces[place_id] += state.ages.pieces(ended)
-        # A promise may also be withdrawn while a node waits.
+        # While a node waits, its promise may be withdrawn or its place superseded.
         nodes = [state.place.nodes[node_id] for node_id in state.ages.shortest_limits()]
         self._pieces[place_id] += state.ages.pieces(map(state.ages.present_wait, nodes))
 
