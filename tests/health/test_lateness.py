@@ -1,7 +1,10 @@
 """Evidence ages. 2026-03-02 is a Monday."""
 
+from random import Random
+
 import pytest
 
+from support.answers import differences_from_a_rebuild
 from support.command import dbt_ledger
 from support.nodes import exposure, generic_test, model, source
 from support.verdict import check, every, green, problems
@@ -116,3 +119,17 @@ def test_a_failure_of_the_same_job_elsewhere_does_not_explain_lateness(history):
     history.add("2026-01-06 09:00", results=[(second, "error")], schema="dev", label="dev")
 
     assert ("prod", "late") in problems(history, "2026-01-07 00:00", "environment, kind")
+
+
+@pytest.mark.slow
+def test_a_job_that_stops_stays_late_while_merges_run_its_very_command(history):
+    history.nodes = [model("orders")]
+    for night in every("2026-04-06 02:00", 14, days=1):
+        history.add(night, results=green(*history.nodes))
+    office_hours = [time for time in every("2026-04-20 00:00", 40 * 72, minutes=20) if "08" <= time[11:13] < "18"]
+    for number, merged_at in enumerate(sorted(Random(1).sample(office_hours, 70))):
+        history.nodes = [model("orders", sql=f"select {number}")]
+        history.add(merged_at, results=green(*history.nodes))
+
+    assert problems(history, "2026-05-30 05:00") == [("late", "dbt build")]
+    assert differences_from_a_rebuild(history.db) == {}

@@ -31,3 +31,9 @@ def test_a_run_that_is_dated_at_the_end_of_the_calendar_is_none_of_a_monthly_job
 
     assert rhythm.is_on_time(datetime(2027, 1, 1, 2))
     assert not rhythm.is_on_time(datetime(9999, 12, 31))
+
+
+def test_the_1st_and_the_15th_are_no_fortnight_in_march():
+    starts = [datetime(2026, month, number, 2) for month in range(1, 7) for number in (1, 15)]
+
+    assert false_alarms(starts) == []

@@ -373,3 +373,18 @@ def test_a_run_by_hand_on_the_day_before_does_not_put_a_weekly_job_off_for_a_wee
     weekly = [run for night in (1, 8, 15, 22) for run in nightly(night, night)]
 
     assert due(place(weekly, nightly(28, 28, 3, "by hand"))) == {"dbt build": day(29)}
+
+
+def test_a_step_does_not_rest_on_the_weekday_on_which_its_job_kept_failing_before_it():
+    wednesdays = (11, 18, 25)
+    first_steps = [run._replace(has_failed=run.started_at.day in wednesdays) for run in nightly(2, 31)]
+    steps = [run._replace(job="dbt build") for run in nightly(2, 31, 3, "step") if run.started_at.day not in wednesdays]
+
+    assert due(place(first_steps, steps), own=steps) == {"dbt build": day(32, 3)}
+
+
+def test_a_new_command_is_no_backfill_if_it_began_before_the_old_schedule_was_ended():
+    ends = [ScheduleEnd("dbt build", day(19, 9), DAY, True)]
+    runs = place(nightly(2, 16), nightly(18, 22, 14, "new"), ends=ends)
+
+    assert due(runs) == {"new": day(23, 14)}

@@ -118,3 +118,10 @@ def test_the_weekends_of_office_hours_say_nothing_of_the_nights_that_follow_them
     office = [start for start in SCHEDULES["office hours"] if start < NIGHTS[19]]
 
     assert NIGHTS[26] < late_at([*office, *NIGHTS[20:26]]) <= NIGHTS[27] + 2 * HOUR
+
+
+def test_a_weekday_job_that_moves_across_midnight_is_not_due_on_its_old_first_night():
+    before = [hour for hour in HOURS[24 * 35 : 24 * 56] if hour.hour == 3 and hour.weekday() < 5]
+    since = [hour for hour in HOURS[24 * 56 : 24 * 63] if hour.hour == 23 and hour.weekday() < 5]
+
+    assert late_at([*before, *since]) == datetime(2026, 5, 5, 1)

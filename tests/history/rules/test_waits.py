@@ -1,6 +1,6 @@
 """How much grace a job gets for the waits that it has shown. 2026-03-02 is a Monday."""
 
-from datetime import datetime
+from datetime import datetime, timedelta
 
 import pytest
 
@@ -69,3 +69,17 @@ def test_a_few_runs_after_a_sensor_leave_room_for_a_wait_that_they_have_not_show
     starts = [night + minutes * HOUR / 60 for night, minutes in zip(NIGHTS, (20, 59, 88, 147), strict=False)]
 
     assert NIGHTS[4] + 5 * HOUR < late_at(starts) < NIGHTS[4] + 8 * HOUR
+
+
+def test_three_waits_that_agree_by_chance_do_not_hide_the_longer_ones_before_them():
+    minutes = [230, 20, 200, 150, 47, 46, 50, 100, 110, 20, 105, 95, 30, 115]
+    starts = [night + timedelta(minutes=wait) for night, wait in zip(NIGHTS, minutes, strict=False)]
+
+    assert late_at(starts) > NIGHTS[len(minutes)] + timedelta(minutes=230) + 2 * HOUR
+
+
+def test_runs_by_hand_that_stand_in_for_a_job_do_not_lengthen_its_grace():
+    hours = [8.2, 11.5, 9.4, 7.1, 10.3, 8.9]
+    by_hand = [night + hour * HOUR for night, hour in zip(NIGHTS[21:], hours, strict=False)]
+
+    assert late_at([*NIGHTS[:21], *by_hand]) == NIGHTS[27] + 2 * HOUR

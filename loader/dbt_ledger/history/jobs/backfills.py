@@ -50,6 +50,6 @@ def third_runs_of_older(routines: Routines, learnt: Learnt) -> Iterator[Due]:
 
 
 def _has_given_way(routines: Routines, last: PastRun, first: PastRun, new: Rhythm) -> bool:
-    """Tell whether a job's schedule was ended between its last run and the first of a new one that is no faster."""
-    ends = (end for end in routines.ends if end.job == last.job and last.started_at < end.ended_at < first.started_at)
-    return any(is_as_often(end.gap, new.gap) for end in ends)
+    """Tell whether a job stopped before the first run of a new one that is no faster, and its schedule was ended."""
+    ends = (end for end in routines.ends if end.job == last.job and last.started_at < end.ended_at)
+    return last < first and any(is_as_often(end.gap, new.gap) for end in ends)

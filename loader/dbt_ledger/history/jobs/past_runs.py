@@ -107,13 +107,12 @@ class PlaceRuns:
         position = bisect_left(own, run.sequence + 1, key=lambda other: other.sequence)
         return own[position] if position < len(own) else None
 
-    def failures_between(self, like: PastRun, start: datetime, end: datetime) -> tuple[int, ...]:
-        """Return the sequences in which the job of a run failed, after one time and before another."""
+    def failures_between(self, like: Sequence[PastRun], start: datetime, end: datetime) -> list[PastRun]:
+        """Return the runs in which the job of some runs failed, after one time and before another."""
         first = bisect_left(self._failed, start + timedelta.resolution, key=lambda run: run.started_at)
         last = bisect_left(self._failed, end, key=lambda run: run.started_at)
-        return tuple(
-            run.sequence for run in self._failed[first:last] if run.job == like.job or run.request == like.request
-        )
+        jobs, requests = {run.job for run in like}, {run.request for run in like}
+        return [run for run in self._failed[first:last] if run.job in jobs or run.request in requests]
 
     def pauses_of(self, *runs: PastRun) -> list[Pause]:
         return [pause for pause in self.pauses if pause.job is None or any(run.is_of(pause.job) for run in runs)]
@@ -161,7 +160,10 @@ class PlaceRuns:
             starts = [run.started_at for run in runs]
             # Its command may have been reworded since it was paused.
             pauses = self.pauses_of(runs[0], runs[-1])
-            self._rhythms[key] = learn_rhythm(starts, timedelta(seconds=duration), pauses, may_guess=may_guess)
+            failures = [run.started_at for run in self.failures_between(runs, starts[0], starts[-1])]
+            self._rhythms[key] = learn_rhythm(
+                starts, timedelta(seconds=duration), pauses, failures=failures, may_guess=may_guess
+            )
         rhythm = self._rhythms[key]
         return Learnt(rhythm, runs) if rhythm else None
 

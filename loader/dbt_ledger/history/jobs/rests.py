@@ -17,11 +17,18 @@ _WEEKS_COMPARED = 4
 
 class Rests:
     def __init__(
-        self, pattern: Pattern, starts: list[datetime], pauses: Sequence[Pause], waits: Waits, grace: timedelta
+        self,
+        pattern: Pattern,
+        starts: list[datetime],
+        failures: Sequence[datetime],
+        pauses: Sequence[Pause],
+        waits: Waits,
+        grace: timedelta,
     ) -> None:
         self._pattern = pattern
         self._gap = pattern.gap
         self._starts = starts
+        self._failures = failures
         self._pauses = pauses
         self._waits = waits
         self._grace = grace
@@ -106,15 +113,33 @@ class Rests:
         """Yield, latest first, whether a run began at this time of each earlier day or week that can teach."""
         moment = self._latest_like(slot, period)
         while moment >= self._starts[0] - self._reach:
-            if self._ran_at(moment):
+            if period == WEEK and self._may_have_been_another_day(moment):
+                pass
+            elif self._ran_at(moment):
                 yield True
-            elif pause_at(self._pauses, moment) or self._may_have_been_behind(moment, period):
+            elif (
+                pause_at(self._pauses, moment) or self._failed_at(moment) or self._may_have_been_behind(moment, period)
+            ):
                 pass
             elif self._was_a_rest(moment, period):
                 yield False
             elif period == WEEK and self._gap <= DAY and self._ran_at(moment, self._gap / 2 + ON_THE_DOT):
                 yield True  # It kept another hour then.
             moment -= period
+
+    def _may_have_been_another_day(self, moment: datetime) -> bool:
+        """Tell whether the nearest run of a daily job was at another hour, and across midnight.
+
+        A job that ran on Mondays at 03:00, and has moved to 23:00, may now begin its week on Sunday or on Monday.
+        """
+        if self._gap != DAY or self._ran_at(moment, self._grace):
+            return False
+        noon = moment - time_of_day(moment) + DAY / 2
+        return self._ran_at(moment, self._reach) and not self._ran_at(noon, DAY / 2)
+
+    def _failed_at(self, moment: datetime) -> bool:
+        """Tell whether its job failed at a slot, and so may never have reached this step."""
+        return any(abs(failure - moment) <= self._reach for failure in self._failures)
 
     def _may_have_been_behind(self, moment: datetime, period: timedelta) -> bool:
         """Tell whether a daily job ran some hours after a slot. That run was delayed, or started by hand."""

@@ -41,16 +41,18 @@ def learn_rhythm(
     duration: timedelta = timedelta(),
     pauses: Sequence[Pause] = (),
     *,
+    failures: Sequence[datetime] = (),
     may_guess: bool = False,
 ) -> "Rhythm | None":
     """Return the rhythm of runs that began at `starts`, oldest first, or None if they follow no schedule.
 
+    `failures` are the starts of the failed commands of their job.
     With `may_guess`, it is enough that most came about a day or a week apart.
     """
     unpaused = [start for start in starts if not pause_at(pauses, start)]
     # A job that resumed early in a long pause has only those runs to show its rhythm.
     if len(unpaused) < FEWEST_RUNS <= len(starts) - len(unpaused) and starts[-1] - starts[0] > 2 * WEEK:
-        resumed = learn_rhythm(starts, duration)
+        resumed = learn_rhythm(starts, duration, failures=failures)
         return resumed and resumed.also_paused(pauses)
     distinct: list[datetime] = []
     for start in unpaused:
@@ -67,7 +69,7 @@ def learn_rhythm(
     for tried in tries:
         pattern = find_pattern(tried, duration, pauses) or (guess_pattern(tried, pauses) if may_guess else None)
         if pattern:
-            return Rhythm(pattern, _without_strays(tried, pattern.gap), duration, pauses)
+            return Rhythm(pattern, _without_strays(tried, pattern.gap), failures, duration, pauses)
     return None
 
 
@@ -100,10 +102,18 @@ def _without_strays(starts: list[datetime], gap: timedelta) -> list[datetime]:
 
 
 class Rhythm:
-    def __init__(self, pattern: Pattern, starts: list[datetime], duration: timedelta, pauses: Sequence[Pause]) -> None:
+    def __init__(
+        self,
+        pattern: Pattern,
+        starts: list[datetime],
+        failures: Sequence[datetime],
+        duration: timedelta,
+        pauses: Sequence[Pause],
+    ) -> None:
         self.gap = pattern.gap
         self._pattern = pattern
         self._starts = starts
+        self._failures = failures
         # A run is seen only once it is over.
         self._duration = duration
         self._pauses = pauses
@@ -120,12 +130,12 @@ class Rhythm:
 
     def also_paused(self, pauses: Sequence[Pause]) -> "Rhythm":
         more = [pause for pause in pauses if pause not in self._pauses]
-        return Rhythm(self._pattern, self._starts, self._duration, [*self._pauses, *more]) if more else self
+        return self._with_pauses([*self._pauses, *more]) if more else self
 
     def is_put_off_after(self, last: datetime) -> bool:
         """Tell whether a pause is why the next run is due no sooner."""
         earlier_pauses = [pause for pause in self._pauses if pause.ends_at <= last]
-        unpaused = Rhythm(self._pattern, self._starts, self._duration, earlier_pauses)
+        unpaused = self._with_pauses(earlier_pauses)
         return unpaused.next_after(last).due_at < self.next_after(last).due_at
 
     def is_on_time(self, start: datetime) -> bool:
@@ -139,6 +149,9 @@ class Rhythm:
 
     def are_mostly_punctual(self, starts: Sequence[datetime]) -> bool:
         return 3 * sum(map(self.is_punctual, starts)) >= 2 * len(starts)
+
+    def _with_pauses(self, pauses: Sequence[Pause]) -> "Rhythm":
+        return Rhythm(self._pattern, self._starts, self._failures, self._duration, pauses)
 
     def _is_near_a_slot(self, start: datetime, reach: timedelta) -> bool:
         if self._pattern.is_monthly:
@@ -162,7 +175,7 @@ class Rhythm:
 
     @cached_property
     def _rests(self) -> Rests:
-        return Rests(self._pattern, self._starts, self._pauses, self._waits, self.grace)
+        return Rests(self._pattern, self._starts, self._failures, self._pauses, self._waits, self.grace)
 
     @property
     def _lead(self) -> timedelta:

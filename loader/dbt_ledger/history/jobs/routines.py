@@ -7,12 +7,13 @@ A schedule that someone has ended is learnt afresh.
 from collections import defaultdict
 from collections.abc import Sequence
 from datetime import timedelta
-from itertools import dropwhile, pairwise
+from itertools import dropwhile, islice, pairwise
 
 from dbt_ledger.history.identify.timeline import first_sequence_at
 from dbt_ledger.history.jobs.declared import ScheduleEnd
 from dbt_ledger.history.jobs.past_runs import Learnt, PastRun, PlaceRuns, Routine, teaching
 from dbt_ledger.history.jobs.patterns import FEWEST_RUNS, LONG_GAP
+from dbt_ledger.history.jobs.rhythm import LEARNT_DAYS
 from dbt_ledger.history.thresholds import DAY, WEEK
 
 # The commands that have run only once or twice. A job whose selection changes each night is among them.
@@ -64,7 +65,8 @@ class Routines:
 
     def rhythm_of(self, routine: Routine) -> Learnt | None:
         if routine not in self._learnt:
-            self._learnt[routine] = self.learn(teaching(self.runs[routine]))
+            learnt = self.learn(teaching(self.runs[routine]))
+            self._learnt[routine] = self._without_merges(routine, learnt) or learnt
         return self._learnt[routine]
 
     def learn(self, runs: Sequence[PastRun]) -> Learnt | None:
@@ -141,6 +143,19 @@ class Routines:
             for run in their_runs
         )
         return is_late and was_followed and is_as_often(end.gap, old.rhythm.gap)
+
+    def _without_merges(self, routine: Routine, with_them: Learnt | None) -> Learnt | None:
+        """Learn from the last runs that followed no edit, if merges run a job's very command at any hour."""
+        runs = self.runs[routine]
+        after_edits = [run.started_at for run in teaching(runs) if run.follows_an_edit]
+        if routine == RARE_COMMANDS or len(after_edits) < FEWEST_RUNS:
+            return None
+        # A scheduled run follows an edit too, where merges run nothing.
+        if with_them and with_them.rhythm.are_mostly_punctual(after_edits):
+            return None
+        unedited = list(islice((run for run in reversed(runs) if not run.follows_an_edit), LEARNT_DAYS))[::-1]
+        learnt = self.learn(teaching(unedited)) if len(unedited) >= FIRST_RUNS else None
+        return learnt if learnt and 4 * sum(map(learnt.rhythm.is_punctual, after_edits)) < len(after_edits) else None
 
     def _with_deaths(self, runs: Sequence[PastRun]) -> Learnt | None:
         """Learn also from the runs of the routine that died before these nodes, since they show when it starts."""

@@ -148,6 +148,7 @@ def _had_moved(place: PlaceRuns, spell: LateSpell) -> bool:
 
 def _ended(place: PlaceRuns, spell: LateSpell) -> EndedLateness:
     schedule = _schedule(None, spell.debt)
+    failures = place.failures_between([spell.debt.learnt.usual], schedule.last_started_at, schedule.late_at)
     return EndedLateness(
         node_ids=(),
         job=schedule.job,
@@ -160,7 +161,7 @@ def _ended(place: PlaceRuns, spell: LateSpell) -> EndedLateness:
         resolved_at=spell.resolved_at,
         resolved_sequence=spell.resolved_sequence,
         ending=spell.ending,
-        failed_sequences=place.failures_between(spell.debt.learnt.usual, schedule.last_started_at, schedule.late_at),
+        failed_sequences=tuple(run.sequence for run in failures),
     )
 
 

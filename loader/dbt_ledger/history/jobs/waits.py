@@ -25,12 +25,15 @@ class Waits(NamedTuple):
 
 def usual_waits(delays: Sequence[timedelta]) -> Waits:
     """Return the waits of a job whose runs began so long after their slots, latest first."""
+    # If the latest runs are mostly far off, the job has stopped, and merges or runs by hand stand in for it.
+    if len(delays) > _LATELY and abs(median_low(delays[:_LATELY])) > _LONGEST_RARE_WAIT:
+        delays = [delay for delay in delays if abs(delay) <= _LONGEST_RARE_WAIT]
     if not delays:
         return Waits()
     delays = _at_its_present_hour(delays)
     middle = median_low(delays[:_LATELY])
     offsets = [delay - middle for delay in delays]
-    if 2 * sum(abs(offset) > ON_THE_DOT for offset in offsets) < len(offsets):
+    if _are_on_the_dot(offsets):
         return _of_a_punctual_job(offsets, middle)
     longest = _LONGEST_RARE_WAIT
     if len(offsets) > _LATELY:
@@ -45,6 +48,10 @@ def usual_waits(delays: Sequence[timedelta]) -> Waits:
     after = max(min(max(near) + max(unseen, width / 2), longest), 1.25 * habitual)
     before = min(unseen - min(near), longest)
     return Waits(max(before - middle, timedelta()), max(after + middle, timedelta()))
+
+
+def _are_on_the_dot(offsets: Sequence[timedelta]) -> bool:
+    return 2 * sum(abs(offset) > ON_THE_DOT for offset in offsets) < len(offsets)
 
 
 def _of_a_punctual_job(offsets: Sequence[timedelta], middle: timedelta) -> Waits:
@@ -62,6 +69,8 @@ def _at_its_present_hour(delays: Sequence[timedelta]) -> Sequence[timedelta]:
     for first in range(offsets.index(timedelta()) + 1, len(offsets) - 2):
         three = offsets[first : first + 3]
         nearest = max(min(three), -max(three))
-        if nearest > SAME_HOUR or (nearest > _A_DELAY and max(three) - min(three) <= ON_THE_DOT):
+        # Among starts that vary, three may agree by chance.
+        are_alike = max(three) - min(three) <= ON_THE_DOT and _are_on_the_dot(offsets[:first])
+        if nearest > SAME_HOUR or (nearest > _A_DELAY and are_alike):
             return delays[:first]
     return delays
