@@ -10,11 +10,21 @@ with checks as (
     where $wanted
 ),
 
-with_ends as (
-    select place_id
+ends as (
+    select place_id, max(ended_at) as ended_at
     from _ledger.schedule_ends
     inner join _ledger.places using (project, environment, place)
     where job = $freshness
+    group by place_id
+),
+
+since_ending as (
+    select place_id, node_id, count(*) as check_count
+    from (from _ledger.invocations where $wanted)
+    inner join ends using (place_id)
+    inner join _ledger.freshness_results on freshness_results.file_id = sources_file_id
+    where started_at > ends.ended_at
+    group by place_id, node_id
 )
 
 select
@@ -32,6 +42,8 @@ select
     nullif(count(*) filter (is_stale), 0),
     min(started_at) filter (is_stale),
     min(started_at) filter (is_stale and is_after_warnings),
-    place_id in (from with_ends)
+    case when max(ends.ended_at) is not null then coalesce(max(check_count), 0) end
 from checks
+left join ends using (place_id)
+left join since_ending using (place_id, node_id)
 group by place_id, node_id;

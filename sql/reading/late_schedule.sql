@@ -18,8 +18,8 @@ by_rhythm as (
 overdue as (
     from by_rhythm
     union all
-    -- Checks that have no rhythm are expected every day.
-    select $freshness, 86400, lapses_at
+    -- Checks may have no rhythm.
+    select $freshness, epoch($default_max_age), lapses_at
     from _ledger.source_states
     where place_id = $place_id and node_id = (from source) and lapses_at <= $now and not exists (from by_rhythm)
 )

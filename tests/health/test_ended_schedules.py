@@ -162,4 +162,10 @@ def test_accepting_one_source_ends_checks_that_have_no_rhythm(history, clock):
     say(history, "accept", "raw.orders", "--reason", "We only tried the checks")
 
     assert problems(history, "2026-03-17 09:00") == []
+
+    # The checks of one source resume at any hour, and then stop again.
+    for number, hour in enumerate([22, 4, 19, 3, 12, 23, 6, 17, 1, 14], start=17):
+        history.add(f"2026-03-{number} {hour:02}:30", freshness=[(orders, "pass")], label="prod")
+    add_nights(history, every("2026-03-17 02:00", 14, days=1), results=green(ORDERS))
+    assert problems(history, "2026-03-30 09:00") == [("stale", "orders")]
     assert differences_from_a_rebuild(history.db) == {}

@@ -5,6 +5,7 @@ from datetime import datetime
 from typing import NamedTuple
 
 from dbt_ledger.common.clock import now
+from dbt_ledger.common.options import DEFAULT_MAX_AGE
 from dbt_ledger.common.sql_text import among
 from dbt_ledger.common.words import short_name
 from dbt_ledger.health.concerns import Concern
@@ -34,7 +35,8 @@ def end_schedules(ledger: Ledger, concerns: Sequence[Concern], reason: str) -> l
         if concern.place is None or not _may_be_late(concern):
             continue
         asked = {"place_id": concern.place.place_id, "identity": concern.identity, "now": now()}
-        found = ledger.records(sql_files.script("reading/late_schedule"), asked | {"freshness": as_typed("freshness")})
+        settings = {"freshness": as_typed("freshness"), "default_max_age": DEFAULT_MAX_AGE}
+        found = ledger.records(sql_files.script("reading/late_schedule"), asked | settings)
         if not found:
             continue
         place_ids.update(row.pop("place_id") for row in found)

@@ -9,6 +9,7 @@ from typing import NamedTuple
 from dbt_ledger.common.clock import later_by
 from dbt_ledger.common.options import DEFAULT_MAX_AGE
 from dbt_ledger.common.words import duration, when
+from dbt_ledger.history.jobs.routines import FIRST_RUNS
 from dbt_ledger.history.jobs.schedules import Schedule
 from dbt_ledger.history.problems.incident import ALWAYS, NEVER, Incident, over_time
 from dbt_ledger.history.problems.place import JudgedPlace, Node
@@ -45,8 +46,8 @@ class Check(NamedTuple):
     failure_count: int | None = None
     stale_since: datetime | None = None
     failing_since: datetime | None = None
-    # Someone has said that a schedule of its place's checks has ended.
-    has_ended_schedule: bool = False
+    # The checks since someone said that a schedule of its place's checks had ended, if anyone has.
+    count_since_ending: int | None = None
 
 
 class CheckingCommand(NamedTuple):
@@ -84,7 +85,7 @@ class SourceState(NamedTuple):
     lapses_at: datetime
     fails_at: datetime
     check: Check | None
-    # Its checks were stopped on purpose and have no new rhythm yet, so their lapse is no problem.
+    # Its checks were stopped on purpose, and are too few since to have shown a rhythm, so their lapse is no problem.
     is_retired: bool = False
 
 
@@ -161,7 +162,7 @@ def _state(
         lapses_at=lapses_at,
         fails_at=fails_at,
         check=check,
-        is_retired=check.has_ended_schedule and schedule is None,
+        is_retired=schedule is None and check.count_since_ending is not None and check.count_since_ending < FIRST_RUNS,
     )
 
 
