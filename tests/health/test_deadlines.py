@@ -217,3 +217,16 @@ def test_a_pinned_job_that_reads_a_table_under_its_old_name_makes_good_no_miss(h
 
     spans = "select day(opened_at), day(resolved_at), hour(resolved_at), ending from incidents where name = 'sales'"
     assert history.rows(spans) == [(8, 11, 3, "ran")]
+
+
+def test_the_days_missed_before_a_move_are_kept(history, clock):
+    declare(history)
+    for night in every("2026-03-02 02:00", 10, days=1):
+        history.add(night, results=DAILY, label="prod", schema="old")
+    for night in every("2026-03-14 02:00", 3, days=1):
+        history.add(night, results=DAILY, label="prod", schema="new")
+    clock("2026-03-16 09:00")
+
+    assert history.rows("select day(day) from deadlines where not is_met order by day") == [(12,), (13,)]
+    spans = "select day(opened_at), day(resolved_at), ending from incidents where name = 'sales'"
+    assert history.rows(spans) == [(12, 14, "replaced")]

@@ -133,26 +133,29 @@ class DeadlineDays:
         return judged
 
     def _judge_by(
-        self, graph: TableGraph, day: date, due_at: datetime, next_due_at: datetime, since: Mapping[int, datetime]
+        self, graph: TableGraph, day: date, due_at: datetime, until: datetime, since: Mapping[int, datetime]
     ) -> Day:
-        """`since` has the nodes that read other parents than at the deadline, and from when their builds do."""
+        """Judge a day by the builds up to some time.
+
+        `since` has the nodes that read other parents than at the deadline, and from when their builds do.
+        """
         promised = {key: one for key, one in in_force(self._deadlines, due_at).items() if one.ready_by == self.ready_by}
         order = self._parents_first(graph, list(promised))
         needed_ids = self._needed(day, due_at, promised, graph.table_ids.intersection(order))
         # Only an optimisation: most of the coming days wait for the same tables as the day before.
         is_idle = due_at - self._evidence.place.last_seen_at > 3 * DAY
         if is_idle and self._last_idle and self._last_idle[0] == (order, needed_ids):
-            return self._last_idle[1]._replace(day=day, due_at=due_at, next_due_at=next_due_at)
+            return self._last_idle[1]._replace(day=day, due_at=due_at, next_due_at=until)
 
         walk = _Walk(graph)
         for node_id in order:
             if node_id in needed_ids:
-                refreshes = self._refreshes_for(node_id, day, next_due_at)
+                refreshes = self._refreshes_for(node_id, day, until)
                 walk.build(node_id, (one for one in refreshes if one.ended_at >= since.get(node_id, ALWAYS)))
             else:
                 walk.pass_over(node_id)
         nodes = {node_id: walk.latest[node_id] for node_id in sorted(promised) if node_id in walk.latest}
-        judged = Day(day, due_at, next_due_at, nodes, sorted(walk.waiting_ids))
+        judged = Day(day, due_at, until, nodes, sorted(walk.waiting_ids))
         self._last_idle = ((order, needed_ids), judged) if is_idle else None
         return judged
 

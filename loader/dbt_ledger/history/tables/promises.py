@@ -102,7 +102,7 @@ class PromisesOfPlace:
     def _horizon(self) -> datetime:
         """Return up to when days are worked out: some weeks after the place was last used, or a pause then ends."""
         if not self._place.keeps_promises:
-            return min(self._place.last_ran_at or self._changed_at, _LATEST)
+            return min(self._place.moved_at or self._place.last_ran_at or self._changed_at, _LATEST)
         horizon = later_by(self._place.last_seen_at, timedelta(days=DEADLINE_DAYS))
         for pause in sorted(self._evidence.runs.pauses, key=lambda pause: pause.starts_at):
             if pause.starts_at <= horizon + 2 * WEEK:
