@@ -1,6 +1,6 @@
 -- Question: which runs are rhythms learnt from?
--- The last weeks of each command, its first and last few runs, and the last few that followed no edit: as they stand now, and
--- as they stood when the command last let some nodes go. Those are recent.
+-- The last weeks of each command, its first and last few runs, and the last weeks of those that followed no edit: as they stand
+-- now, and as they stood when the command last let some nodes go. Those are recent.
 -- The others are as they stood at a place's `since`, and all after it.
 -- The columns after the third are those of a PastRun (see history/jobs/past_runs.py).
 with changes as (
@@ -61,7 +61,8 @@ numbered as (
         struct_pack(
             day_number := dense_rank() over alike_by_day,
             began_at,
-            unedited_number := count(*) filter (teaches_rhythm and not follows_an_edit) over alike
+            unedited_days := count(distinct case when not follows_an_edit then began_at::date end) over alike,
+            unedited_at := max(case when not follows_an_edit then began_at end) over alike
         ) as position,
         coalesce(lead(dropped_node_ids is not null) over alike, true) as ends_a_window,
         coalesce(lead(sequence) over alike >= since, true) and sequence < since as ends_before_the_change
@@ -89,7 +90,8 @@ select
     run_number <= $first_runs
         or window_end.day_number - position.day_number <= $learnt_days
         or window_end.began_at - began_at <= $learnt_span
-        or (not follows_an_edit and window_end.unedited_number - position.unedited_number < $learnt_days) as is_recent,
+        or (not follows_an_edit and window_end.unedited_days - position.unedited_days <= $learnt_days)
+        or (not follows_an_edit and window_end.unedited_at - began_at <= $learnt_span) as is_recent,
     sequence, began_at, ended_at, duration, job, job_run_id, request, invocation_id, file_id, given_job, size,
     teaches_rhythm, is_whole, is_check, coalesce(has_failed, false), follows_sources, dropped_node_ids, follows_an_edit,
     check_request
@@ -99,5 +101,6 @@ left join (
 ) as pruned using (place_id)
 where is_recent or sequence >= since
     or earlier_end.day_number - position.day_number <= $learnt_days or earlier_end.began_at - began_at <= $learnt_span
-    or (not follows_an_edit and earlier_end.unedited_number - position.unedited_number < $learnt_days)
+    or (not follows_an_edit and earlier_end.unedited_days - position.unedited_days <= $learnt_days)
+    or (not follows_an_edit and earlier_end.unedited_at - began_at <= $learnt_span)
 order by sequence, is_check;

@@ -125,3 +125,10 @@ def test_a_weekday_job_that_moves_across_midnight_is_not_due_on_its_old_first_ni
     since = [hour for hour in HOURS[24 * 56 : 24 * 63] if hour.hour == 23 and hour.weekday() < 5]
 
     assert late_at([*before, *since]) == datetime(2026, 5, 5, 1)
+
+
+def test_a_weekday_job_that_moves_from_evening_to_morning_is_not_due_on_saturday():
+    before = [hour for hour in HOURS[24 * 35 : 24 * 56] if hour.hour == 18 and hour.weekday() < 5]
+    since = [hour for hour in HOURS[24 * 56 : 24 * 63] if hour.hour == 6 and hour.weekday() < 5]
+
+    assert late_at([*before, *since]) == datetime(2026, 5, 4, 8)

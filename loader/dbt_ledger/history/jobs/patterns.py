@@ -226,7 +226,8 @@ def _weekly(starts: Sequence[datetime], pauses: Sequence[Pause]) -> Pattern | No
             continue
         week_count = _weeks_apart(gaps, _gaps(_at_the_same_time_of_week(starts, latest, 1.5 * DAY), pauses))
         # In February and March, the 1st and the 15th are a fortnight apart.
-        keeps_two_dates = len(starts) > 4 and len({start.day for start in starts}) == 2
+        on_two_dates = sum(count for _, count in Counter(start.day for start in starts).most_common(2))
+        keeps_two_dates = on_two_dates > max(4, 0.7 * len(starts))
         if week_count == 1 or (week_count < 4 and 2 * len(on_time) > len(starts) and not keeps_two_dates):
             return _anchored(week_count * WEEK, SAME_HOUR, gaps[-3:])
     return None

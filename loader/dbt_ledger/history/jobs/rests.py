@@ -113,29 +113,30 @@ class Rests:
         """Yield, latest first, whether a run began at this time of each earlier day or week that can teach."""
         moment = self._latest_like(slot, period)
         while moment >= self._starts[0] - self._reach:
-            if period == WEEK and self._may_have_been_another_day(moment):
-                pass
-            elif self._ran_at(moment):
-                yield True
-            elif (
-                pause_at(self._pauses, moment) or self._failed_at(moment) or self._may_have_been_behind(moment, period)
-            ):
-                pass
-            elif self._was_a_rest(moment, period):
-                yield False
-            elif period == WEEK and self._gap <= DAY and self._ran_at(moment, self._gap / 2 + ON_THE_DOT):
-                yield True  # It kept another hour then.
+            has_run = self._has_run(moment, period)
+            if has_run is not None:
+                yield has_run
             moment -= period
 
-    def _may_have_been_another_day(self, moment: datetime) -> bool:
-        """Tell whether the nearest run of a daily job was at another hour, and across midnight.
+    def _has_run(self, moment: datetime, period: timedelta) -> bool | None:
+        """Tell whether it ran at a past slot or rested. None if that slot teaches nothing."""
+        if not self._ran_at(moment):
+            if pause_at(self._pauses, moment) or self._failed_at(moment) or self._may_have_been_behind(moment, period):
+                return None
+            if self._was_a_rest(moment, period):
+                return False
+            kept_another_hour = period == WEEK and self._gap <= DAY and self._ran_at(moment, self._gap / 2 + ON_THE_DOT)
+            if not kept_another_hour:
+                return None
+        return None if period == WEEK and self._ran_only_across_midnight(moment) else True
+
+    def _ran_only_across_midnight(self, moment: datetime) -> bool:
+        """Tell whether the run of a daily job that is near a slot came at another hour, and on another date.
 
         A job that ran on Mondays at 03:00, and has moved to 23:00, may now begin its week on Sunday or on Monday.
         """
-        if self._gap != DAY or self._ran_at(moment, self._grace):
-            return False
         noon = moment - time_of_day(moment) + DAY / 2
-        return self._ran_at(moment, self._reach) and not self._ran_at(noon, DAY / 2)
+        return self._gap == DAY and not self._ran_at(moment, self._grace) and not self._ran_at(noon, DAY / 2)
 
     def _failed_at(self, moment: datetime) -> bool:
         """Tell whether its job failed at a slot, and so may never have reached this step."""

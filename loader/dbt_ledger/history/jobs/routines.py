@@ -7,14 +7,14 @@ A schedule that someone has ended is learnt afresh.
 from collections import defaultdict
 from collections.abc import Sequence
 from datetime import timedelta
-from itertools import dropwhile, islice, pairwise
+from itertools import dropwhile, pairwise
 
 from dbt_ledger.history.identify.timeline import first_sequence_at
 from dbt_ledger.history.jobs.declared import ScheduleEnd
 from dbt_ledger.history.jobs.past_runs import Learnt, PastRun, PlaceRuns, Routine, teaching
 from dbt_ledger.history.jobs.patterns import FEWEST_RUNS, LONG_GAP
-from dbt_ledger.history.jobs.rhythm import LEARNT_DAYS
-from dbt_ledger.history.thresholds import DAY, WEEK
+from dbt_ledger.history.jobs.usual_times import count_at_times_of, usual_times
+from dbt_ledger.history.thresholds import DAY, HOUR, WEEK
 
 # The commands that have run only once or twice. A job whose selection changes each night is among them.
 RARE_COMMANDS: Routine = ("", None)
@@ -32,6 +32,8 @@ class Routines:
         self.now = 0
         self.ends: list[ScheduleEnd] = []
         self.runs: dict[Routine, list[PastRun]] = defaultdict(list)
+        # Those of them that followed no edit of the project.
+        self._unedited: dict[Routine, list[PastRun]] = defaultdict(list)
         # The last run of each routine, retries and others that teach nothing too.
         self.last: dict[Routine, PastRun] = {}
         # The routines that may have a rhythm.
@@ -46,6 +48,8 @@ class Routines:
             self._forget(run.routine)
         own = self.runs[run.routine]
         own.append(run)
+        if not run.follows_an_edit:
+            self._unedited[run.routine].append(run)
         if len(own) < FEWEST_RUNS:
             self._keep(RARE_COMMANDS, [*self.runs[RARE_COMMANDS], run])
             return
@@ -53,6 +57,7 @@ class Routines:
             self._keep(RARE_COMMANDS, [other for other in self.runs[RARE_COMMANDS] if other.routine != run.routine])
         if len(own) <= FIRST_RUNS and (old := self._reworded_as(run)):
             own = sorted([*self.runs[old], *own])
+            self._unedited[run.routine] = [other for other in own if not other.follows_an_edit]
             self._forget(old)
         self._keep(run.routine, own)
 
@@ -65,8 +70,7 @@ class Routines:
 
     def rhythm_of(self, routine: Routine) -> Learnt | None:
         if routine not in self._learnt:
-            learnt = self.learn(teaching(self.runs[routine]))
-            self._learnt[routine] = self._without_merges(routine, learnt) or learnt
+            self._learnt[routine] = self._without_merges(routine) or self.learn(teaching(self.runs[routine]))
         return self._learnt[routine]
 
     def learn(self, runs: Sequence[PastRun]) -> Learnt | None:
@@ -101,6 +105,7 @@ class Routines:
 
     def _forget(self, routine: Routine) -> None:
         self.runs[routine] = []
+        self._unedited[routine] = []
         self._learnt.pop(routine, None)
         self.recurring.remove(routine)
 
@@ -144,18 +149,19 @@ class Routines:
         )
         return is_late and was_followed and is_as_often(end.gap, old.rhythm.gap)
 
-    def _without_merges(self, routine: Routine, with_them: Learnt | None) -> Learnt | None:
-        """Learn from the last runs that followed no edit, if merges run a job's very command at any hour."""
-        runs = self.runs[routine]
-        after_edits = [run.started_at for run in teaching(runs) if run.follows_an_edit]
-        if routine == RARE_COMMANDS or len(after_edits) < FEWEST_RUNS:
+    def _without_merges(self, routine: Routine) -> Learnt | None:
+        """Learn from the runs that followed no edit, if the others are merges that run the job's very command."""
+        after_edits = [run.started_at for run in teaching(self.runs[routine]) if run.follows_an_edit]
+        unedited = teaching(self._unedited[routine]) if len(after_edits) >= FEWEST_RUNS else []
+        # Where merges run nothing, it is the scheduled runs that follow edits.
+        if len(unedited) < FIRST_RUNS or usual_times(after_edits):
             return None
-        # A scheduled run follows an edit too, where merges run nothing.
-        if with_them and with_them.rhythm.are_mostly_punctual(after_edits):
+        learnt = self.learn(unedited)
+        if learnt is None:
             return None
-        unedited = list(islice((run for run in reversed(runs) if not run.follows_an_edit), LEARNT_DAYS))[::-1]
-        learnt = self.learn(teaching(unedited)) if len(unedited) >= FIRST_RUNS else None
-        return learnt if learnt and 4 * sum(map(learnt.rhythm.is_punctual, after_edits)) < len(after_edits) else None
+        reach = min(learnt.rhythm.gap / 24, HOUR)
+        at_its_hours = count_at_times_of([run.started_at for run in unedited], after_edits, reach)
+        return learnt if 3 * at_its_hours < len(after_edits) else None
 
     def _with_deaths(self, runs: Sequence[PastRun]) -> Learnt | None:
         """Learn also from the runs of the routine that died before these nodes, since they show when it starts."""

@@ -43,6 +43,12 @@ def usual_times(starts: Sequence[datetime]) -> dict[timedelta, list[datetime]]:
     return new_times if has_new_hours else old_times
 
 
+def count_at_times_of(starts: Sequence[datetime], others: Sequence[datetime], reach: timedelta) -> int:
+    """Return how many of the others began near a time of day at which one of the starts did."""
+    clock = _Clock(starts)
+    return sum(bool(clock.around(time_of_day(other), reach)) for other in others)
+
+
 def chance_of(together: Sequence[datetime], other_count: int, cycle: timedelta) -> float:
     """Return roughly how often runs by hand would put so many starts so near to one time of a day or a week."""
     offsets = [(start - together[0] + cycle / 2) % cycle for start in together]
