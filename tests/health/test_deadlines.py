@@ -230,3 +230,17 @@ def test_the_days_missed_before_a_move_are_kept(history, clock):
     assert history.rows("select day(day) from deadlines where not is_met order by day") == [(12,), (13,)]
     spans = "select day(opened_at), day(resolved_at), ending from incidents where name = 'sales'"
     assert history.rows(spans) == [(12, 14, "replaced")]
+
+
+def test_a_miss_ends_when_the_table_that_has_the_deadline_is_renamed(history, clock):
+    promise = {"config": {"meta": {"ledger": {"ready_by": "07:00 UTC"}}}}
+    history.nodes = [model("sales", **promise)]
+    history.add("2026-03-02 02:00", results=green(*history.nodes))
+    history.nodes = [model("revenue", **promise)]
+    history.add("2026-03-03 10:00", results=green(*history.nodes))
+    history.add("2026-03-04 02:00", results=green(*history.nodes))
+    clock("2026-03-04 09:00")
+
+    assert history.rows("select opened_at, resolved_at from incidents") == [
+        (datetime(2026, 3, 3, 7), datetime(2026, 3, 3, 10))
+    ]

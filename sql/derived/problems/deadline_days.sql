@@ -6,7 +6,7 @@ create table _ledger.deadline_days (
     ready_by varchar,
     day date,
     due_at timestamp,
-    -- Null on the last day that has been worked out.
+    -- Null on the last day that has been worked out. Sooner if the deadline was withdrawn while it was missed.
     next_due_at timestamp,
     -- When all its nodes were ready. Null if that was not before the deadline next fell.
     ready_at timestamp,

@@ -41,7 +41,7 @@ class Day(NamedTuple):
 
     day: date
     due_at: datetime
-    # NEVER on the last day that has been worked out.
+    # NEVER on the last day that has been worked out. Sooner if the deadline was withdrawn while it was missed.
     next_due_at: datetime
     # By each node that has the deadline, and a table to wait for.
     nodes: Mapping[int, Readiness]
@@ -130,7 +130,13 @@ class DeadlineDays:
             }
             unready_ids -= made_good.keys()
             judged = judged._replace(nodes={**judged.nodes, **made_good})
-        return judged
+        return judged._replace(next_due_at=self._missed_until(unready_ids, next_due_at))
+
+    def _missed_until(self, unready_ids: Collection[int], next_due_at: datetime) -> datetime:
+        """A miss stands until the deadline next falls, or all the nodes that wait have lost it, as by a rename."""
+        own = (one for one in self._deadlines if one.node_id in unready_ids and one.ready_by == self.ready_by)
+        ends = (one.withdrawn_at or NEVER for one in own if one.declared_at <= next_due_at)
+        return min(next_due_at, max(ends, default=NEVER))
 
     def _judge_by(
         self, graph: TableGraph, day: date, due_at: datetime, until: datetime, since: Mapping[int, datetime]
