@@ -2,6 +2,7 @@
 
 from datetime import timedelta
 from random import Random
+from zoneinfo import ZoneInfo
 
 import pytest
 
@@ -412,3 +413,15 @@ def test_a_nightly_that_follows_each_working_days_edits_is_learnt_at_its_new_hou
     runs = [*nightly(2, 43, 6), *nightly(44, 43 + days_since, 1)]
 
     assert due(place(following_edits(runs, range(1, 6)))) == {"dbt build": day(44 + days_since, 1)}
+
+
+def test_new_hours_are_not_taken_for_the_old_ones_when_the_clocks_change():
+    def in_sydney(first, last, hours):
+        times = (day(number, hour) for number in range(first, last + 1) for hour in hours)
+        starts = [time - ZoneInfo("Australia/Sydney").utcoffset(time) for time in times if time.weekday() < 5]
+        return [run for start in starts for run in nightly(1, 1, (start - day(1, 0)) / HOUR)]
+
+    ends = [ScheduleEnd("dbt build", day(32, 18), 4 * HOUR, True)]
+    runs = place(in_sydney(2, 29, (9, 13, 17)), in_sydney(30, 38, (7, 11, 15)), ends=ends)
+
+    assert due(runs) == {"dbt build": day(38, 21)}

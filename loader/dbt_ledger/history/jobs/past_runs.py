@@ -177,7 +177,10 @@ class PlaceRuns:
         if may_be_weekend(missed_at) and before.rhythm.gap <= DAY:
             last_days = (run for run in old_runs if missed_at - run.started_at < 4 * DAY)
             old_runs = [run for run in last_days if run.started_at.weekday() <= FRIDAY]
-        return self.learn([*old_runs, *since])
+        joined = self.learn([*old_runs, *since])
+        # New hours may seem to be the old ones, across a change of the clocks.
+        is_kept = joined is not None and joined.rhythm.are_mostly_punctual([run.started_at for run in since])
+        return joined if is_kept else self.learn(since)
 
 
 def _resumes_as_before(rhythm: Rhythm, since: Sequence[PastRun]) -> bool:
