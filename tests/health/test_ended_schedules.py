@@ -162,6 +162,7 @@ def test_accepting_one_source_ends_checks_that_have_no_rhythm(history, clock):
     say(history, "accept", "raw.orders", "--reason", "We only tried the checks")
 
     assert problems(history, "2026-03-17 09:00") == []
+    assert history.rows("select day(opened_at), day(resolved_at), ending from incidents") == [(3, 17, "retired")]
 
     # The checks of one source resume at any hour, and then stop again.
     for number, hour in enumerate([22, 4, 19, 3, 12, 23, 6, 17, 1, 14], start=17):

@@ -2,8 +2,9 @@
 
 import pytest
 
+from support.answers import differences_from_a_rebuild
 from support.command import dbt_ledger
-from support.nodes import exposure, generic_test, model
+from support.nodes import exposure, generic_test, model, source
 from support.verdict import check, every, green, problems
 
 pytestmark = pytest.mark.slow
@@ -147,3 +148,22 @@ def test_steps_that_never_started_are_late_only_once_the_failure_before_them_is_
         ("failed", "orders", "16 02", "16 10", "passed"),
         ("late", "dbt build --select revenue", "16 10", "17 02", "ran"),
     ]
+
+
+@pytest.mark.parametrize(("limit_hours", "night_count", "kept"), [(24, 7, [(3, 6, "ran")]), (240, 7, []), (24, 1, [])])
+def test_a_lapse_of_checks_with_no_rhythm_is_kept_if_it_was_ever_a_problem(
+    history, clock, limit_hours, night_count, kept
+):
+    raw, built = source("orders", error_after_hours=limit_hours), model("built")
+    history.nodes = [raw, built]
+    checks = history.add("2026-03-02 10:00", freshness=[(raw, "pass")]) / "sources.json"
+    checks.write_text(checks.read_text().replace('"count": 24', f'"count": {limit_hours}'))
+    for night in every("2026-03-02 02:00", night_count, days=1):
+        history.add(night, results=green(built))
+    history.rows("select 1")
+    history.add("2026-03-06 15:00", freshness=[(raw, "pass")])
+    clock("2026-03-06 16:00")
+
+    ended = "select day(opened_at), day(resolved_at), ending from incidents where resolved_at is not null"
+    assert history.rows(ended) == kept
+    assert differences_from_a_rebuild(history.db) == {}

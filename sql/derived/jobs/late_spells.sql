@@ -17,5 +17,7 @@ create table _ledger.late_spells (
     -- ran, replaced or retired.
     ending varchar,
     -- The runs in which the job failed before the work was late. Until they were mended, they were the problem.
-    failed_sequences bigint[]
+    failed_sequences bigint[],
+    -- If not, it is a long gap between freshness checks, which was a problem only if their data grew too old.
+    has_rhythm boolean
 );

@@ -5,10 +5,12 @@ from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
 from datetime import datetime
 from typing import NamedTuple
 
+from dbt_ledger.common.options import DEFAULT_MAX_AGE
+from dbt_ledger.history.jobs.lapses import unscheduled_gaps
 from dbt_ledger.history.jobs.owing import Debt, open_debts
 from dbt_ledger.history.jobs.past_runs import PastRun, PlaceRuns
 from dbt_ledger.history.jobs.rhythm import LEARNT_DAYS
-from dbt_ledger.history.jobs.spells import LateSpell, late_spells
+from dbt_ledger.history.jobs.spells import Event, LateSpell, late_spells
 from dbt_ledger.history.thresholds import WEEK
 
 # So many nightly runs span a weekend.
@@ -58,6 +60,7 @@ class EndedLateness(NamedTuple):
     resolved_sequence: int
     ending: str
     failed_sequences: Sequence[int] = ()
+    has_rhythm: bool = True
 
 
 def job_schedules(place: PlaceRuns) -> Iterator[Schedule]:
@@ -99,6 +102,9 @@ def ended_lateness(place: PlaceRuns, groups: Iterable[Group], since: int) -> Ite
             node_ids = _dropped(spell.debt, group.node_ids) if spell.debt.left_by else group.node_ids
             if node_ids and not _had_moved(place, spell):
                 node_ids_of[_ended(place, spell)] += node_ids
+        if group.runs[0].is_check:
+            for last, sequence, event in unscheduled_gaps(place, group.runs, since):
+                node_ids_of[_lapse(last, sequence, event)] += group.node_ids
     for ended, node_ids in node_ids_of.items():
         yield ended._replace(node_ids=sorted(node_ids))
 
@@ -162,6 +168,24 @@ def _ended(place: PlaceRuns, spell: LateSpell) -> EndedLateness:
         resolved_sequence=spell.resolved_sequence,
         ending=spell.ending,
         failed_sequences=tuple(run.sequence for run in failures),
+    )
+
+
+def _lapse(last: PastRun, sequence: int, event: Event) -> EndedLateness:
+    late_at = last.started_at + DEFAULT_MAX_AGE
+    return EndedLateness(
+        node_ids=(),
+        job=last.job,
+        has_given_job=False,
+        request=last.request,
+        last_sequence=last.sequence,
+        last_started_at=last.started_at,
+        due_at=late_at,
+        late_at=late_at,
+        resolved_at=event.ended_at,
+        resolved_sequence=sequence,
+        ending="ran" if isinstance(event, PastRun) else "retired",
+        has_rhythm=False,
     )
 
 

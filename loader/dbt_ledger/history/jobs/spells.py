@@ -14,6 +14,8 @@ from dbt_ledger.history.jobs.rhythm import LEAST_GRACE
 from dbt_ledger.history.jobs.routines import RARE_COMMANDS, Routines
 from dbt_ledger.history.thresholds import SAME_RUN
 
+Event = PastRun | ScheduleEnd
+
 
 class LateSpell(NamedTuple):
     """A debt that was late, and has ended: as `ran`, `replaced` or `retired`."""
@@ -26,11 +28,9 @@ class LateSpell(NamedTuple):
 
 def late_spells(place: PlaceRuns, runs: Iterable[PastRun], since: int) -> Iterator[LateSpell]:
     """Yield the spells of lateness that ended at or after a sequence."""
-    events: list[tuple[int, PastRun | ScheduleEnd]] = [(run.sequence, run) for run in runs]
-    events += [(first_sequence_at(end.ended_at), end) for end in place.schedule_ends if not end.is_copy]
     routines = Routines(place)
     watch = _Watch(routines)
-    for sequence, event in sorted(events, key=lambda pair: pair[0]):
+    for sequence, event in in_order(runs, place.schedule_ends):
         routines.move_to(sequence)
         overdue = watch.overdue_at(event) if sequence >= since else {}
         if isinstance(event, PastRun):
@@ -42,7 +42,14 @@ def late_spells(place: PlaceRuns, runs: Iterable[PastRun], since: int) -> Iterat
                 yield LateSpell(debt, _ending(event, routine, afterwards), event.ended_at, sequence)
 
 
-def _ending(event: PastRun | ScheduleEnd, routine: Routine, afterwards: Debt | None) -> str:
+def in_order(runs: Iterable[PastRun], ends: Iterable[ScheduleEnd]) -> list[tuple[int, Event]]:
+    """Return the runs, and the endings that were said of this very place, each with its sequence."""
+    events: list[tuple[int, Event]] = [(run.sequence, run) for run in runs]
+    events += [(first_sequence_at(end.ended_at), end) for end in ends if not end.is_copy]
+    return sorted(events, key=lambda pair: pair[0])
+
+
+def _ending(event: Event, routine: Routine, afterwards: Debt | None) -> str:
     if isinstance(event, ScheduleEnd):
         return "retired"
     return "ran" if afterwards or routine in (event.routine, RARE_COMMANDS) else "replaced"
@@ -56,7 +63,7 @@ class _Watch:
         # By a routine and its last run, a time before which it cannot be late.
         self._quiet_until: dict[tuple[Routine, int], datetime] = {}
 
-    def overdue_at(self, event: PastRun | ScheduleEnd) -> dict[Routine, Debt]:
+    def overdue_at(self, event: Event) -> dict[Routine, Debt]:
         """Return the debts that are late by the time that an event has ended."""
         overdue = {}
         for routine in self._routines.recurring:
@@ -73,7 +80,7 @@ class _Watch:
                 overdue[routine] = debt
         return overdue
 
-    def _is_surely_in_time(self, runs: list[PastRun], event: PastRun | ScheduleEnd) -> bool:
+    def _is_surely_in_time(self, runs: list[PastRun], event: Event) -> bool:
         """A short run after the same gap as the last three is not late."""
         # Newcomers, which are in no other routine, can be late after one run.
         fewest_runs = 1 if len(self._routines.recurring) == 1 else 2

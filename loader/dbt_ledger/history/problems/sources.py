@@ -9,7 +9,7 @@ from typing import NamedTuple
 from dbt_ledger.common.clock import later_by
 from dbt_ledger.common.options import DEFAULT_MAX_AGE
 from dbt_ledger.common.words import duration, when
-from dbt_ledger.history.jobs.routines import FIRST_RUNS
+from dbt_ledger.history.jobs.lapses import are_retired
 from dbt_ledger.history.jobs.schedules import Schedule
 from dbt_ledger.history.problems.incident import ALWAYS, NEVER, Incident, over_time
 from dbt_ledger.history.problems.place import JudgedPlace, Node
@@ -85,7 +85,7 @@ class SourceState(NamedTuple):
     lapses_at: datetime
     fails_at: datetime
     check: Check | None
-    # Its checks were stopped on purpose, and are too few since to have shown a rhythm, so their lapse is no problem.
+    # Its checks were stopped on purpose, so their lapse is no problem.
     is_retired: bool = False
 
 
@@ -162,7 +162,7 @@ def _state(
         lapses_at=lapses_at,
         fails_at=fails_at,
         check=check,
-        is_retired=schedule is None and check.count_since_ending is not None and check.count_since_ending < FIRST_RUNS,
+        is_retired=schedule is None and are_retired(check.count_since_ending),
     )
 
 
