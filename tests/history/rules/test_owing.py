@@ -425,3 +425,10 @@ def test_new_hours_are_not_taken_for_the_old_ones_when_the_clocks_change():
     runs = place(in_sydney(2, 29, (9, 13, 17)), in_sydney(30, 38, (7, 11, 15)), ends=ends)
 
     assert due(runs) == {"dbt build": day(38, 21)}
+
+
+def test_a_quiet_job_that_moves_behind_a_sensor_and_then_follows_edits_is_not_taken_for_merges():
+    random = Random(1)
+    since = [run for number in range(23, 51) for run in nightly(number, number, random.uniform(8, 11))]
+
+    assert len(spells(place(nightly(2, 22), following_edits(since)))) <= 4

@@ -13,7 +13,7 @@ from dbt_ledger.history.identify.timeline import first_sequence_at
 from dbt_ledger.history.jobs.declared import ScheduleEnd
 from dbt_ledger.history.jobs.past_runs import Learnt, PastRun, PlaceRuns, Routine, teaching
 from dbt_ledger.history.jobs.patterns import FEWEST_RUNS, LONG_GAP
-from dbt_ledger.history.jobs.usual_times import count_at_times_of, usual_times
+from dbt_ledger.history.jobs.usual_times import are_within_hours, count_at_times_of, usual_times
 from dbt_ledger.history.thresholds import DAY, HOUR, WEEK
 
 # The commands that have run only once or twice. A job whose selection changes each night is among them.
@@ -154,7 +154,7 @@ class Routines:
         after_edits = [run.started_at for run in teaching(self.runs[routine]) if run.follows_an_edit]
         unedited = teaching(self._unedited[routine]) if len(after_edits) >= FEWEST_RUNS else []
         # Where merges run nothing, it is the scheduled runs that follow edits.
-        if len(unedited) < FIRST_RUNS or usual_times(after_edits):
+        if len(unedited) < FIRST_RUNS or usual_times(after_edits) or are_within_hours(after_edits):
             return None
         learnt = self.learn(unedited)
         if learnt is None:

@@ -43,6 +43,12 @@ def usual_times(starts: Sequence[datetime]) -> dict[timedelta, list[datetime]]:
     return new_times if has_new_hours else old_times
 
 
+def are_within_hours(starts: Sequence[datetime]) -> bool:
+    """Tell whether nearly all starts fall within half a working day, as when a job waits for a sensor."""
+    clock, reach = _Clock(starts), _WORKING_DAY / 4
+    return any(len(clock.around((time_of_day(start) + reach) % DAY, reach)) >= 0.9 * len(starts) for start in starts)
+
+
 def count_at_times_of(starts: Sequence[datetime], others: Sequence[datetime], reach: timedelta) -> int:
     """Return how many of the others began near a time of day at which one of the starts did."""
     clock = _Clock(starts)
