@@ -11,20 +11,28 @@ with checks as (
 ),
 
 ends as (
-    select place_id, max(ended_at) as ended_at
+    select place_id, max(ended_at) as ended_at, max(ended_at) < max(pruned_before) as is_pruned
     from _ledger.schedule_ends
     inner join _ledger.places using (project, environment, place)
+    left join _ledger.pruned_until using (project, environment)
     where job = $freshness
     group by place_id
 ),
 
 since_ending as (
-    select place_id, node_id, count(*) as check_count
+    select place_id, node_id, count(distinct started_at::date) as day_count
     from (from _ledger.invocations where $wanted)
     inner join ends using (place_id)
     inner join _ledger.freshness_results on freshness_results.file_id = sources_file_id
     where started_at > ends.ended_at
     group by place_id, node_id
+),
+
+paused as (
+    select place_id, list([starts_at, ends_at]) as times
+    from _ledger.place_pauses
+    where $wanted and coalesce(job = $freshness, true)
+    group by place_id
 )
 
 select
@@ -42,8 +50,14 @@ select
     nullif(count(*) filter (is_stale), 0),
     min(started_at) filter (is_stale),
     min(started_at) filter (is_stale and is_after_warnings),
-    case when max(ends.ended_at) is not null then coalesce(max(check_count), 0) end
+    case
+        -- The checks that showed that they had resumed may have been pruned.
+        when bool_or(is_pruned and day_count > 0) then null
+        when max(ends.ended_at) is not null then coalesce(max(day_count), 0)
+    end,
+    any_value(paused.times)
 from checks
 left join ends using (place_id)
+left join paused using (place_id)
 left join since_ending using (place_id, node_id)
 group by place_id, node_id;

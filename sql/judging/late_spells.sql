@@ -50,8 +50,8 @@ lapses as (
 )
 
 select
-    spells.place_id, coalesce(lapsed_ids, node_ids), job, has_given_job, request, last_sequence, last_started_at, due_at,
-    greatest(late_at, excuses.last.until, lapsed_at) as opened_at, resolved_at, resolved_sequence, ending
+    spells.place_id, coalesce(lapsed_ids, node_ids), job, has_given_job, request, last_sequence, last_started_at,
+    due_at, greatest(late_at, excuses.last.until, lapsed_at) as opened_at, resolved_at, resolved_sequence, ending
 from spells
 left join excuses using (number)
 left join lapses using (number)

@@ -170,3 +170,25 @@ def test_accepting_one_source_ends_checks_that_have_no_rhythm(history, clock):
     add_nights(history, every("2026-03-17 02:00", 14, days=1), results=green(ORDERS))
     assert problems(history, "2026-03-30 09:00") == [("stale", "orders")]
     assert differences_from_a_rebuild(history.db) == {}
+
+    clock("2026-03-30 09:00")
+    say(history, "prune", "--before", "2026-03-28", "--yes")
+    assert problems(history, "2026-03-30 09:00") == [("stale", "orders")]
+
+
+def test_a_pause_puts_off_the_lapse_of_checks_that_have_no_rhythm(history, clock):
+    orders = source("orders", error_after_hours=24)
+    history.nodes = [orders, ORDERS]
+    history.add("2026-03-02 01:00", freshness=[(orders, "pass")], label="prod")
+    add_nights(history, NIGHTS[:8], results=green(ORDERS))
+    clock("2026-03-09 09:00")
+    assert problems(history, "2026-03-09 09:00") == [("stale", "orders")]
+
+    say(history, "pause", "dbt source freshness", "--from", "2026-03-03", "--until", "2026-03-10", "--reason", "Moving")
+
+    assert problems(history, "2026-03-09 09:00") == []
+    add_nights(history, NIGHTS[8:], results=green(ORDERS))
+    assert problems(history, "2026-03-17 01:00") == [("stale", "orders")]
+    history.add("2026-03-17 01:30", freshness=[(orders, "pass")], label="prod")
+    clock("2026-03-17 01:45")
+    assert history.rows("select day(opened_at), day(resolved_at) from incidents") == [(12, 17)]

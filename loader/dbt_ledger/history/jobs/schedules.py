@@ -5,12 +5,11 @@ from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
 from datetime import datetime
 from typing import NamedTuple
 
-from dbt_ledger.common.options import DEFAULT_MAX_AGE
-from dbt_ledger.history.jobs.lapses import unscheduled_gaps
+from dbt_ledger.history.jobs.lapses import Lapse, ended_lapses
 from dbt_ledger.history.jobs.owing import Debt, open_debts
 from dbt_ledger.history.jobs.past_runs import PastRun, PlaceRuns
 from dbt_ledger.history.jobs.rhythm import LEARNT_DAYS
-from dbt_ledger.history.jobs.spells import Event, LateSpell, late_spells
+from dbt_ledger.history.jobs.spells import LateSpell, late_spells
 from dbt_ledger.history.thresholds import WEEK
 
 # So many nightly runs span a weekend.
@@ -103,8 +102,8 @@ def ended_lateness(place: PlaceRuns, groups: Iterable[Group], since: int) -> Ite
             if node_ids and not _had_moved(place, spell):
                 node_ids_of[_ended(place, spell)] += node_ids
         if group.runs[0].is_check:
-            for last, sequence, event in unscheduled_gaps(place, group.runs, since):
-                node_ids_of[_lapse(last, sequence, event)] += group.node_ids
+            for lapse in ended_lapses(place, group.runs, since):
+                node_ids_of[_lapsed(lapse)] += group.node_ids
     for ended, node_ids in node_ids_of.items():
         yield ended._replace(node_ids=sorted(node_ids))
 
@@ -171,8 +170,8 @@ def _ended(place: PlaceRuns, spell: LateSpell) -> EndedLateness:
     )
 
 
-def _lapse(last: PastRun, sequence: int, event: Event) -> EndedLateness:
-    late_at = last.started_at + DEFAULT_MAX_AGE
+def _lapsed(lapse: Lapse) -> EndedLateness:
+    last, late_at, event, sequence = lapse
     return EndedLateness(
         node_ids=(),
         job=last.job,

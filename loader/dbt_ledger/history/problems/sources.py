@@ -1,6 +1,6 @@
 """Work out how each source stands by its freshness checks, and find those that are stale or unchecked."""
 
-from collections.abc import Collection, Iterator, Mapping
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from datetime import datetime, timedelta
 from functools import partial
@@ -9,7 +9,8 @@ from typing import NamedTuple
 from dbt_ledger.common.clock import later_by
 from dbt_ledger.common.options import DEFAULT_MAX_AGE
 from dbt_ledger.common.words import duration, when
-from dbt_ledger.history.jobs.lapses import are_retired
+from dbt_ledger.history.jobs.declared import Pause
+from dbt_ledger.history.jobs.lapses import are_retired, vouches_until
 from dbt_ledger.history.jobs.schedules import Schedule
 from dbt_ledger.history.problems.incident import ALWAYS, NEVER, Incident, over_time
 from dbt_ledger.history.problems.place import JudgedPlace, Node
@@ -46,8 +47,10 @@ class Check(NamedTuple):
     failure_count: int | None = None
     stale_since: datetime | None = None
     failing_since: datetime | None = None
-    # The checks since someone said that a schedule of its place's checks had ended, if anyone has.
-    count_since_ending: int | None = None
+    # The days with a check since someone said that a schedule of its place's checks had ended, if anyone has.
+    days_since_ending: int | None = None
+    # The start and end of each pause that holds for checks.
+    pauses: Sequence[Sequence[datetime]] | None = None
 
 
 class CheckingCommand(NamedTuple):
@@ -162,7 +165,7 @@ def _state(
         lapses_at=lapses_at,
         fails_at=fails_at,
         check=check,
-        is_retired=schedule is None and are_retired(check.count_since_ending),
+        is_retired=schedule is None and are_retired(check.days_since_ending),
     )
 
 
@@ -176,7 +179,8 @@ def _too_old_at(place: JudgedPlace, check: Check, schedule: Schedule | None, lim
     past_limit_at = later_by(check.max_loaded_at, limit_seconds)
     if schedule:
         return later_by(max(schedule.late_at, past_limit_at), AN_INSTANT)
-    lapses_at = max(later_by(check.checked_at, DEFAULT_MAX_AGE), past_limit_at)
+    pauses = [Pause(starts_at, ends_at) for starts_at, ends_at in check.pauses or ()]
+    lapses_at = max(vouches_until(check.checked_at, pauses), past_limit_at)
     return lapses_at if place.keeps_promises and place.clock.has_passed(lapses_at) else NEVER
 
 
