@@ -215,3 +215,12 @@ def test_an_old_branch_that_has_a_removed_model_does_not_end_the_failure_of_a_ne
     history.add("2026-03-04 11:00", nodes=project(legacy), results=green(*project(legacy)), command="run")
 
     assert problems(history, "2026-03-04 12:00") == [("failed", "orders")]
+
+
+def test_an_old_branch_that_is_run_before_a_stopped_jobs_hour_does_not_remove_its_tables(history):
+    history.nodes = [ORDERS, USERS]
+    for night in every("2026-04-06 02:00", 10, days=1):
+        history.add(night, results=green(ORDERS, USERS))
+    history.add("2026-04-18 00:40", nodes=[ORDERS], results=green(ORDERS), args={"select": ["orders"]})
+
+    assert problems(history, "2026-04-18 03:00", "kind, blocked_unique_ids") == [("late", ["model.shop.users"])]

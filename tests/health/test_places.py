@@ -187,3 +187,12 @@ def test_a_trial_does_not_stand_in_for_a_monthly_job_that_has_stopped(history):
     add(history, "2026-04-09 15:00", "trial")
 
     assert problems(history, "2026-04-09 18:00", "place, name") == [("wh.analytics", "dbt build --select users")]
+
+
+@pytest.mark.parametrize(("built_at", "left"), [("2026-03-30 02:00", []), ("2026-04-01 02:00", [("wh.old",)])])
+def test_a_weekly_job_has_moved_only_if_the_new_schema_is_built_on_its_day(history, built_at, left):
+    for monday in every("2026-03-02 02:00", 4, days=7):
+        add(history, monday, "old")
+    add(history, built_at, "new")
+
+    assert problems(history, "2026-04-02 09:00", "place") == left

@@ -11,7 +11,7 @@ def use(place_id, nights, *, has_rhythm=True, hour=2):
     executions = [Execution(night, day(night, hour)) for night in nights]
     first, last = executions[0].started_at, executions[-1].started_at
     given = PlaceUse(place_id, 0, "shop", "prod", f"wh.{place_id}", first, last, last, first, nights[-1], has_rhythm)
-    given = given._replace(due_times=[(day(nights[-1] + 1), day(nights[-1] + 1, 4))] * has_rhythm)
+    given = given._replace(due_times=[(day(nights[-1] + 1), day(nights[-1] + 1, 4), 86400)] * has_rhythm)
     return given._replace(first_executions=executions[:3], last_executed_at=last, recent_builds=len(nights))
 
 

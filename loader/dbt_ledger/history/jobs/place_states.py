@@ -10,15 +10,10 @@ from typing import NamedTuple
 from dbt_ledger.common.clock import later_by
 from dbt_ledger.history.identify.invocation import LOGGED, MISDATED, NAMED_BY, UNKNOWN
 from dbt_ledger.history.identify.names import EnvironmentNames
-from dbt_ledger.history.jobs.calendar import is_near_whole
-from dbt_ledger.history.jobs.clock_changes import clock_changes
-from dbt_ledger.history.jobs.rhythm import LEAST_GRACE
+from dbt_ledger.history.jobs.slots import Slot, came_when_due
 from dbt_ledger.history.thresholds import (
     A_MISSED_NIGHT,
-    DAY,
-    HOUR,
     LAPSES_AFTER,
-    SAME_RUN,
     SUPERSEDED_FAILURES_STAND_FOR,
 )
 
@@ -48,8 +43,8 @@ class PlaceUse(NamedTuple):
     # Someone has ended a schedule in its environment, and in this very place.
     has_ended_schedule: bool = False
     has_own_ending: bool = False
-    # When its work was next due, and late.
-    due_times: Sequence[tuple[datetime, datetime]] = ()
+    # The fields of a Slot for each of its schedules.
+    due_times: Sequence[tuple[datetime, datetime, float]] = ()
     is_misdated: bool = False
     environment_sources: Sequence[str] = ("label",)
     # What its runs were called before they joined its environment.
@@ -251,23 +246,12 @@ def _supersede(peers: list[_Standing], read_models: ModelReader) -> None:
 
 
 def _ran_when_due(newer: PlaceUse, older: PlaceUse) -> bool:
-    """Tell whether a place has run at a time of day at which another was due, and had not. A trial has not."""
+    """Tell whether a place has run at a time at which another was due, and had not. A trial has not."""
     starts = [newer.last_executed_at, *(execution.started_at for execution in newer.first_executions)]
-    for due_at, late_at in older.due_times:
-        if late_at < older.last_executed_at:
-            continue  # That job has stopped, but the place went on.
-        # Only a job that has a spread, and so a longer grace, ever starts early, unless the clocks have gone forward.
-        earliest = later_by(due_at, -min(late_at - due_at - LEAST_GRACE + SAME_RUN, LEAST_GRACE))
-        # It takes some runs at the new hour to move a slot.
-        has_run_sooner = is_near_whole(due_at - older.last_executed_at - HOUR, DAY, SAME_RUN)
-        changes = clock_changes(later_by(older.last_executed_at, -(3 if has_run_sooner else 1) * DAY), due_at)
-        if any(change.shift == -HOUR for change in changes):
-            earliest = min(earliest, due_at - HOUR - SAME_RUN)
-        # The grace of a rare job spans every time of day.
-        window = min(late_at - earliest, DAY / 2)
-        if any(start >= earliest and (start - earliest) % DAY <= window for start in starts):
-            return True
-    return False
+    slots = [Slot(*times) for times in older.due_times]
+    # A job may have stopped while its place went on.
+    owed = [slot for slot in slots if slot.late_at >= older.last_executed_at]
+    return any(came_when_due(start, slot, older.last_executed_at) for slot in owed for start in starts)
 
 
 def _may_follow(newer: _Standing, older: _Standing) -> bool:

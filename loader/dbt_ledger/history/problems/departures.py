@@ -9,9 +9,9 @@ from collections.abc import Collection, Iterable, Mapping, Sequence
 from datetime import datetime, timedelta
 from typing import NamedTuple
 
-from dbt_ledger.history.jobs.calendar import is_near_whole
 from dbt_ledger.history.jobs.rhythm import LEAST_GRACE
 from dbt_ledger.history.jobs.schedules import Schedule
+from dbt_ledger.history.jobs.slots import Slot, earliest_start
 from dbt_ledger.history.problems.place import JudgedPlace, Node
 from dbt_ledger.history.thresholds import LAPSES_AFTER
 
@@ -122,9 +122,11 @@ def _was_reworded(schedule: Schedule, new_starts: Iterable[datetime]) -> bool:
     """Tell whether a new command came when the node's own was due."""
     gap = timedelta(seconds=schedule.gap_seconds)
     tolerance = min(gap / 6, max(LEAST_GRACE, gap / 28))
+    slot = Slot(schedule.due_at, schedule.late_at, schedule.gap_seconds)
+    lead = min(tolerance, schedule.due_at - earliest_start(slot, schedule.last_started_at))
     # The job may first have missed some runs.
-    delays = (start - schedule.due_at for start in new_starts)
-    return any(abs(delay) <= tolerance or is_near_whole(delay, gap, tolerance) for delay in delays)
+    delays = (start - schedule.due_at + lead for start in new_starts)
+    return any(delay >= timedelta() and delay % gap <= lead + tolerance for delay in delays)
 
 
 def _is_disabled(node: Node, nodes: Mapping[int, Node]) -> bool:

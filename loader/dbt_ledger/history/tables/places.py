@@ -28,7 +28,7 @@ def settle_places(ledger: Ledger, projects: Collection[str]) -> tuple[list[Place
                 as has_own_ending
         from _ledger.place_spans
         left join (
-            select place_id, list(distinct (due_at, late_at)) as due_times
+            select place_id, list(distinct (due_at, late_at, gap_seconds)) as due_times
             from _ledger.rhythms where node_ids is not null group by place_id
         ) using (place_id)
         where {in_projects} order by first_seen_at, project, environment, place
