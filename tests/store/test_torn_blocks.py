@@ -1,12 +1,14 @@
 """A checkpoint that is killed in the middle of a write loses nothing."""
 
 import shutil
+from contextlib import contextmanager
 from pathlib import Path
 
 import duckdb
 import pytest
 
 from dbt_ledger.common.errors import DamagedLedgerError
+from dbt_ledger.store import torn_blocks
 from support.history import rows
 from support.nodes import model
 
@@ -72,3 +74,23 @@ def test_damage_to_more_than_one_block_is_left_as_it_is(stopped):
     with pytest.raises(DamagedLedgerError):
         rows(db, "from runs")
     assert db.read_bytes() == damaged
+
+
+def test_a_file_that_is_swapped_in_while_the_old_one_is_read_is_left_as_it_is(stopped, monkeypatch):
+    db, before, starts = stopped
+    # To the reader of the old file, one block of this one seems torn.
+    other = bytearray(before)
+    other[starts[0]] ^= 1
+    metadata_read = torn_blocks._metadata_read
+
+    @contextmanager
+    def swapped_meanwhile(path):
+        with metadata_read(path) as blocks:
+            db.with_name("copy").write_bytes(other)
+            db.with_name("copy").replace(db)
+            yield {start: blocks[start] for start in starts if start in blocks}
+
+    monkeypatch.setattr(torn_blocks, "_metadata_read", swapped_meanwhile)
+    torn_blocks.mend_torn_block(db)
+
+    assert db.read_bytes() == other

@@ -13,6 +13,7 @@ from pathlib import Path
 import duckdb
 
 from dbt_ledger.common.sql_text import quoted_name, quoted_text
+from dbt_ledger.store.claims import has_name
 from dbt_ledger.store.ledger import connect
 from dbt_ledger.store.swapping import wal_of
 
@@ -26,9 +27,12 @@ def mend_torn_block(path: Path) -> None:
     """Call it before attaching a file. It changes nothing unless a writer was killed within a block of metadata."""
     if not wal_of(path).exists():
         return
+    status = path.stat()
     try:
         with _metadata_read(path) as blocks:
-            _mend_unread_block(path, blocks)
+            # The `.wal` may have been a live writer's, and a swap may since have put another file in this one's place.
+            if wal_of(path).exists() and has_name(status, path):
+                _mend_unread_block(path, blocks)
         return
     except duckdb.Error as error:
         mismatch = _MISMATCH.search(str(error))
@@ -63,7 +67,8 @@ def _mend_unread_block(path: Path, blocks: dict[int, int]) -> None:
         for location, size in blocks.items():
             file.seek(location)
             stored, checksum = file.read(_CHECKSUM_BYTES), _checksum(file.read(size - _CHECKSUM_BYTES))
-            if stored != checksum:
+            # A block past the end of the file has yet to be written.
+            if stored and stored != checksum:
                 wrong[location] = checksum
         # The others show that we work a checksum out as this DuckDB does.
         if len(wrong) == 1 and len(blocks) > 1:
