@@ -3,11 +3,13 @@
 import random
 import shutil
 
+import duckdb
 import pytest
 
 from dbt_ledger import load
 from support.answers import all_answers, stored_text
 from support.command import dbt_ledger, dbt_ledger_process
+from support.history import rows
 from support.holder import held
 from support.nodes import generic_test, model, source
 
@@ -150,3 +152,11 @@ def test_label_says_when_other_invocations_follow(history):
         "2 unnamed invocations from the same place"
         in dbt_ledger("label", "prod", "2026-03-03", "--db", history.db).stdout
     )
+
+
+def test_a_prune_with_nothing_to_remove_finishes_the_erasure_of_one_that_was_killed(db):
+    with duckdb.connect(db) as connection:
+        connection.execute("update _ledger.ledger set has_text_to_erase = true")
+
+    assert "can go" in dbt_ledger("prune", "--before", "2026-03-01", "--yes", "--db", db).stdout
+    assert rows(db, "select has_text_to_erase from _ledger.ledger") == [(False,)]

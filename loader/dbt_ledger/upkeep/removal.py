@@ -9,6 +9,7 @@ from dbt_ledger.history.lookup import find_invocation, full_place_name, matching
 from dbt_ledger.history.opening import open_for_reading, open_for_writing
 from dbt_ledger.history.stages import settle
 from dbt_ledger.store import sql_files
+from dbt_ledger.store.erasures import has_text_to_erase
 from dbt_ledger.store.files import delete_rows_of, files_of
 from dbt_ledger.store.labels import correct_label
 from dbt_ledger.store.ledger import Ledger
@@ -40,6 +41,15 @@ def plan_forgetting_all(db: str, wait: float, *, env: str, project: str | None, 
         place_ids = [found.place_id for found in places_in(ledger, env, project, place)]
         rows = ledger.rows(f"select invocation_id from _ledger.invocations where {among('place_id', place_ids)}")
         return _plan(ledger, [invocation_id for (invocation_id,) in rows], pins_environments=True)
+
+
+def finish_erasing(db: str, wait: float) -> None:
+    """Rewrite the ledger, if a removal was stopped after its commit."""
+    with open_for_reading(db, wait) as ledger:
+        is_unfinished = has_text_to_erase(ledger)
+    if is_unfinished:
+        with open_for_writing(db, wait):
+            pass  # Closing does it.
 
 
 def plan_pruning(

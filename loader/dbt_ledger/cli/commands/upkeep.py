@@ -17,7 +17,14 @@ from dbt_ledger.common.words import counted
 from dbt_ledger.lineage.after_change import trace_lineage
 from dbt_ledger.store.stored_secrets import TextColumn
 from dbt_ledger.upkeep import redact as redaction
-from dbt_ledger.upkeep.removal import Removal, plan_forgetting, plan_forgetting_all, plan_pruning, remove
+from dbt_ledger.upkeep.removal import (
+    Removal,
+    finish_erasing,
+    plan_forgetting,
+    plan_forgetting_all,
+    plan_pruning,
+    remove,
+)
 
 app = typer.Typer()
 
@@ -81,6 +88,7 @@ def prune(
     if (plan := plan_pruning(db, wait, before, env=env, project=project, finished=finished)).invocations:
         _remove(plan, "Pruned", db, wait, yes=yes)
     else:
+        finish_erasing(db, wait)
         say(f"Nothing before {before:%Y-%m-%d} can go.")
 
 
