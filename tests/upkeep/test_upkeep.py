@@ -154,7 +154,9 @@ def test_label_says_when_other_invocations_follow(history):
     )
 
 
-def test_a_prune_with_nothing_to_remove_finishes_the_erasure_of_one_that_was_killed(db):
+def test_a_prune_with_nothing_to_remove_finishes_the_erasure_of_one_that_was_killed(history):
+    history.add("2026-03-02", nodes=[model("a")], results=[(model("a"), "success")])
+    db = history.db
     with duckdb.connect(db) as connection:
         connection.execute("update _ledger.ledger set has_text_to_erase = true")
 
