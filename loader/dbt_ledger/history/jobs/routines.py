@@ -70,7 +70,8 @@ class Routines:
 
     def rhythm_of(self, routine: Routine) -> Learnt | None:
         if routine not in self._learnt:
-            self._learnt[routine] = self._without_merges(routine) or self.learn(teaching(self.runs[routine]))
+            runs = teaching(self.runs[routine])
+            self._learnt[routine] = self._without_merges(routine, runs) or self.learn(runs)
         return self._learnt[routine]
 
     def learn(self, runs: Sequence[PastRun]) -> Learnt | None:
@@ -149,9 +150,9 @@ class Routines:
         )
         return is_late and was_followed and is_as_often(end.gap, old.rhythm.gap)
 
-    def _without_merges(self, routine: Routine) -> Learnt | None:
+    def _without_merges(self, routine: Routine, runs: Sequence[PastRun]) -> Learnt | None:
         """Learn from the runs that followed no edit, if the others are merges that run the job's very command."""
-        after_edits = [run.started_at for run in teaching(self.runs[routine]) if run.follows_an_edit]
+        after_edits = [run.started_at for run in runs if run.follows_an_edit]
         unedited = teaching(self._unedited[routine]) if len(after_edits) >= FEWEST_RUNS else []
         # Where merges run nothing, it is the scheduled runs that follow edits.
         if len(unedited) < FIRST_RUNS or usual_times(after_edits) or are_within_hours(after_edits):
