@@ -1,39 +1,21 @@
 """Which job owes some nodes a run, and when they were late. 2026-03-02 is a Monday."""
 
 from datetime import timedelta
-from random import Random
 from zoneinfo import ZoneInfo
 
 import pytest
 
 from dbt_ledger.history.jobs.declared import Pause, ScheduleEnd
 from dbt_ledger.history.jobs.past_runs import PlaceRuns
-from dbt_ledger.history.jobs.schedules import Group, ended_lateness, node_schedules
+from dbt_ledger.history.jobs.schedules import Group, ended_lateness
+from support.owing import NODE, due, place, spells
 from support.rules import day, nightly
 
 HOUR, DAY = timedelta(hours=1), timedelta(days=1)
-NODE = 1
 
 
 def frequent(first, last, request="frequent"):
     return [run for hour in range(1, 24, 4) for run in nightly(first, last, hour, request)]
-
-
-def place(*runs, ends=()):
-    ordered = sorted(run for some in runs for run in some)
-    return PlaceRuns(ordered, ordered[0].started_at, schedule_ends=ends)
-
-
-def due(runs, own=None, selecting=()):
-    def selected_by(run):
-        return [NODE] * (run.request in selecting)
-
-    return {one.job: one.due_at for one in node_schedules(runs, [Group([NODE], own or runs.runs)], selected_by)}
-
-
-def spells(runs):
-    ended = ended_lateness(runs, [Group([NODE], runs.runs)], 0)
-    return [(one.job, one.due_at, one.resolved_at.date().day, one.ending) for one in ended]
 
 
 def test_a_job_that_stops_stays_late_for_as_long_as_a_slower_one_goes_on():
@@ -392,29 +374,6 @@ def test_a_new_command_is_no_backfill_if_it_began_before_the_old_schedule_was_en
     assert due(runs) == {"new": day(23, 14)}
 
 
-def following_edits(runs, weekdays=range(7)):
-    return [run._replace(follows_an_edit=run.started_at.weekday() in weekdays) for run in runs]
-
-
-@pytest.mark.parametrize("hours", [(2,), range(0, 24, 2)])
-def test_one_merge_a_day_does_not_hide_that_the_job_whose_command_it_runs_has_stopped(hours):
-    scheduled = [run for hour in hours for run in nightly(2, 15, hour)]
-    random = Random(1)
-    merges = [run for number in range(16, 50) for run in nightly(number, number, random.uniform(8, 17))]
-
-    [due_at] = due(place(scheduled, following_edits(merges))).values()
-
-    assert due_at <= day(50)
-    assert due_at.minute == 0
-
-
-@pytest.mark.parametrize("days_since", [3, 9, 16])
-def test_a_nightly_that_follows_each_working_days_edits_is_learnt_at_its_new_hour(days_since):
-    runs = [*nightly(2, 43, 6), *nightly(44, 43 + days_since, 1)]
-
-    assert due(place(following_edits(runs, range(1, 6)))) == {"dbt build": day(44 + days_since, 1)}
-
-
 def test_new_hours_are_not_taken_for_the_old_ones_when_the_clocks_change():
     def in_sydney(first, last, hours):
         times = (day(number, hour) for number in range(first, last + 1) for hour in hours)
@@ -425,10 +384,3 @@ def test_new_hours_are_not_taken_for_the_old_ones_when_the_clocks_change():
     runs = place(in_sydney(2, 29, (9, 13, 17)), in_sydney(30, 38, (7, 11, 15)), ends=ends)
 
     assert due(runs) == {"dbt build": day(38, 21)}
-
-
-def test_a_quiet_job_that_moves_behind_a_sensor_and_then_follows_edits_is_not_taken_for_merges():
-    random = Random(1)
-    since = [run for number in range(23, 51) for run in nightly(number, number, random.uniform(8, 11))]
-
-    assert len(spells(place(nightly(2, 22), following_edits(since)))) <= 4
