@@ -23,7 +23,7 @@ from dbt_ledger.health.summary import summarise
 from dbt_ledger.history.opening import open_for_reading, open_for_writing
 from dbt_ledger.ingest.sources.pending.folder import waiting
 from dbt_ledger.store import swapping
-from dbt_ledger.store.attaching import attach_alone, attach_file
+from dbt_ledger.store.attaching import attach_alone
 from dbt_ledger.store.ledger import Ledger
 from dbt_ledger.store.schema import FORMAT_VERSION
 from support.command import COMMAND, dbt_ledger, dbt_ledger_process
@@ -368,17 +368,3 @@ def test_the_last_release_waiting_for_a_reader_cannot_undo_the_upgrade_that_went
     assert (old.returncode, rows(db, "select format_version from ledger._ledger.ledger")) == (1, [(FORMAT_VERSION,)])
     load(night(tmp_path, 2), db=db, lineage=False)
     assert rows(db, "select count(*) from invocations where invocation_id like '2026-03-0_'") == [(2,)]
-
-
-def test_a_file_that_is_written_while_it_is_being_attached_is_attached_again(db):
-    statements = []
-
-    class Interrupted:
-        def execute(self, sql):
-            if not statements:
-                os.utime(db, ns=(0, 0))
-            statements.append(sql.split()[0])
-
-    attach_file(Interrupted(), db, "ledger", "read_write")
-
-    assert statements == ["attach", "detach", "attach"]

@@ -25,14 +25,16 @@ for _ in range(int(count)):
         swaps += ledger.value("select path <> ? from duckdb_databases() where database_name = 'ledger'", [db])
 print(swaps)
 """
-# Another program, which knows only DuckDB's own lock.
+# Another program, which knows only DuckDB's own lock. It attaches the file as the manual says, since with
+# `duckdb.connect(db)` two such programs lose commits even to each other.
 _PLAIN_WRITER = """
 import duckdb, sys, time
 db, name, count = sys.argv[1:]
 for _ in range(int(count)):
+    connection = duckdb.connect()
     while True:
         try:
-            connection = duckdb.connect(db)
+            connection.execute(f"attach '{db}' as ledger (type duckdb); use ledger")
             break
         except duckdb.Error as error:
             assert "Could not set lock" in str(error), error

@@ -16,7 +16,7 @@ from dbt_ledger.common.sql_text import quoted_text
 from dbt_ledger.store.claims import claimed_folder, has_name
 from dbt_ledger.store.ledger import Ledger
 from dbt_ledger.store.read_locks import pin_read_locks
-from dbt_ledger.store.swapping import swap_folder, wal_of
+from dbt_ledger.store.swapping import swap_folder
 
 T = TypeVar("T")
 
@@ -55,21 +55,17 @@ def attach_file(ledger: Ledger, path: Path, alias: str, mode: str) -> os.stat_re
     """Attach the file that now has this name, and return its status. Raise LedgerBusyError if it is held."""
     while True:
         status = path.stat()
-        # DuckDB reads the header before it takes the lock. If another writer finishes between the two, we begin again.
+        # Another writer may replace the file between our opening it and our taking its lock. Then we begin again.
         try:
+            # Unless it is told the type, DuckDB 2.0 reads the header before it takes the lock, and may lose a commit.
             ledger.execute(f"attach {quoted_text(str(path.resolve()))} as {alias} (type duckdb, {mode})")
         except duckdb.Error as error:
-            if not _was_written(status, path) or _HELD.search(str(error)):
+            if has_name(status, path):
                 raise _explained(path, error) from error
             continue
-        if not _was_written(status, path) and (mode == "read_write" or pin_read_locks(status)):
+        if has_name(status, path) and (mode == "read_write" or pin_read_locks(status)):
             return status
         ledger.execute(f"detach {alias}")
-
-
-def _was_written(status: os.stat_result, path: Path) -> bool:
-    """Tell whether a writer has replaced the file, or finished writing to it, since it had this status."""
-    return not has_name(status, path) or (path.stat().st_mtime_ns != status.st_mtime_ns and not wal_of(path).exists())
 
 
 def attach_alone(ledger: Ledger, path: Path, alias: str, stack: ExitStack) -> None:
