@@ -232,7 +232,7 @@ def test_the_days_missed_before_a_move_are_kept(history, clock):
     assert history.rows(spans) == [(12, 14, "replaced")]
 
 
-def test_a_miss_ends_when_the_table_that_has_the_deadline_is_renamed(history, clock):
+def test_a_miss_ends_when_the_table_that_has_the_deadline_is_built_under_a_new_name(history, clock):
     promise = {"config": {"meta": {"ledger": {"ready_by": "07:00 UTC"}}}}
     history.nodes = [model("sales", **promise)]
     history.add("2026-03-02 02:00", results=green(*history.nodes))
@@ -242,5 +242,52 @@ def test_a_miss_ends_when_the_table_that_has_the_deadline_is_renamed(history, cl
     clock("2026-03-04 09:00")
 
     assert history.rows("select opened_at, resolved_at from incidents") == [
-        (datetime(2026, 3, 3, 7), datetime(2026, 3, 3, 10))
+        (datetime(2026, 3, 3, 7), datetime(2026, 3, 3, 10, 0, 3))
     ]
+
+
+def promising(ready_by):
+    return {"config": {"meta": {"ledger": {"ready_by": ready_by}}}}
+
+
+SALES = model("sales", **promising("07:00 UTC"))
+REVENUE = model("revenue", **promising("07:00 UTC"))
+PLAIN = model("sales")
+# The project before and after an edit that builds nothing of what the deadline waits for.
+EDITS = {
+    "the table is renamed": ([SALES], [REVENUE]),
+    "the hour changes": ([SALES], [model("sales", **promising("08:00 UTC"))]),
+    "both change": ([SALES], [model("revenue", **promising("06:00 UTC"))]),
+    "the exposure is renamed": (
+        [PLAIN, exposure("board", PLAIN, **promising("07:00 UTC"))],
+        [PLAIN, exposure("panel", PLAIN, **promising("07:00 UTC"))],
+    ),
+    "it moves to the exposure": ([SALES], [PLAIN, exposure("board", PLAIN, **promising("07:00 UTC"))]),
+}
+
+
+def miss_and_edit(history, before, after):
+    history.nodes = [RATES, *before]
+    history.add("2026-03-02 02:00", results=green(RATES, before[0]))
+    history.nodes = [RATES, *after]
+    history.add("2026-03-03 10:00", results=green(RATES))
+
+
+@pytest.mark.parametrize("edit", EDITS)
+def test_a_miss_passes_to_the_deadline_that_takes_its_place_until_that_is_ready(history, clock, edit):
+    before, after = EDITS[edit]
+    miss_and_edit(history, before, after)
+    assert is_missed(history, "2026-03-03 11:00")
+
+    history.add("2026-03-03 12:00", results=green(RATES, after[0]))
+    assert not is_missed(history, "2026-03-03 13:00")
+    clock("2026-03-03 13:00")
+    spans = "select hour(opened_at), hour(resolved_at), ending from incidents where job is null"
+    assert history.rows(spans) == [(7, 12, "ran")]
+
+
+@pytest.mark.parametrize("after", [PLAIN, model("sales", **promising("12:00 UTC"))], ids=["removed", "put off"])
+def test_a_miss_ends_when_the_deadline_is_removed_or_put_off_to_a_time_that_has_not_come(history, after):
+    miss_and_edit(history, [SALES], [after])
+
+    assert not is_missed(history, "2026-03-03 11:00")

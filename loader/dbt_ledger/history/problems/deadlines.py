@@ -47,6 +47,12 @@ class Day(NamedTuple):
     nodes: Mapping[int, Readiness]
     # The tables that were not built for it, though those that they read were or need not be.
     waiting_ids: Sequence[int]
+    # The nodes that have taken over the miss, by a rename or a change of the hour, and still wait.
+    heir_ids: Sequence[int] = ()
+
+    @property
+    def unready_ids(self) -> list[int]:
+        return [key for key, one in self.nodes.items() if one.ready_at == NEVER]
 
 
 @dataclass
@@ -88,7 +94,10 @@ class DeadlineDays:
         self._deadlines = [one for one in evidence.promises if one.ready_by]
         self._ages = [one for one in evidence.promises if one.max_age]
         job_starts = {run.job_run_id: run.started_at for run in reversed(evidence.runs.runs)}
-        above = set(in_walking_order(self._own_ids(self._deadlines), evidence.graphs.with_every_link()))
+        own = [one for one in self._deadlines if one.ready_by == self.ready_by]
+        # A miss may pass from a withdrawn deadline to any other.
+        watched = self._deadlines if any(one.withdrawn_at for one in own) else own
+        above = set(in_walking_order([one.node_id for one in watched], evidence.graphs.with_every_link()))
         above.update(former_id for node_id, former_id in evidence.predecessors.items() if node_id in above)
         self._tries: dict[int, Tries] = {}
         for node_ids, runs in evidence.groups:
@@ -108,15 +117,13 @@ class DeadlineDays:
             if judged.nodes:
                 yield judged
 
-    def _own_ids(self, promises: Iterable[Promise]) -> list[int]:
-        return [promise.node_id for promise in promises if promise.ready_by == self.ready_by]
-
     def _judge(self, day: date, due_at: datetime, next_due_at: datetime) -> Day:
         """Judge a day by the graph as it stood. A miss is also made good by a build of the graph as edited since."""
+        promised = {key: one for key, one in in_force(self._deadlines, due_at).items() if one.ready_by == self.ready_by}
         graphs = self._evidence.graphs
         graph = graphs.at(due_at)
-        judged = self._judge_by(graph, day, due_at, next_due_at, {})
-        unready_ids = {key for key, one in judged.nodes.items() if one.ready_at == NEVER}
+        judged = self._judge_by(graph, promised, day, due_at, next_due_at, {})
+        unready_ids = set(judged.unready_ids)
         edit_times = graphs.edit_times(due_at, next_due_at) if unready_ids else []
         # Jobs that run two versions of the code edit the graph back and forth.
         for edited_at, until in pairwise([*edit_times, next_due_at]):
@@ -124,28 +131,51 @@ class DeadlineDays:
             since = {
                 key: edited_at for key, ids in edited.parents.items() if set(ids) != set(graph.parents.get(key, ()))
             }
-            again = self._judge_by(edited, day, due_at, until, since)
+            again = self._judge_by(edited, promised, day, due_at, until, since)
             made_good = {
                 key: one for key, one in again.nodes.items() if key in unready_ids and due_at < one.ready_at < NEVER
             }
             unready_ids -= made_good.keys()
             judged = judged._replace(nodes={**judged.nodes, **made_good})
-        return judged._replace(next_due_at=self._missed_until(unready_ids, next_due_at))
+        return self._follow_miss(judged, unready_ids, self.ready_by) if unready_ids else judged
 
-    def _missed_until(self, unready_ids: Collection[int], next_due_at: datetime) -> datetime:
-        """A miss stands until the deadline next falls, or all the nodes that wait have lost it, as by a rename."""
-        own = (one for one in self._deadlines if one.node_id in unready_ids and one.ready_by == self.ready_by)
-        ends = (one.withdrawn_at or NEVER for one in own if one.declared_at <= next_due_at)
-        return min(next_due_at, max(ends, default=NEVER))
+    def _follow_miss(self, missed: Day, node_ids: Collection[int], ready_by: str | None) -> Day:
+        """End a miss when all the nodes that wait have lost the deadline, unless another takes it over.
+
+        That is one which was declared since the miss, and whose time has passed that day too.
+        """
+        own = (one for one in self._deadlines if one.node_id in node_ids and ready_by in (None, one.ready_by))
+        lost_at = max(one.withdrawn_at or NEVER for one in own if one.declared_at <= missed.next_due_at)
+        if lost_at >= missed.next_due_at:
+            return missed
+        heirs = {
+            key: one._replace(declared_at=ALWAYS)
+            for key, one in in_force(self._deadlines, lost_at).items()
+            if one.declared_at > missed.due_at and last_due_day(one, lost_at) >= missed.day
+        }
+        graph = self._evidence.graphs.at(lost_at)
+        again = self._judge_by(graph, heirs, missed.day, missed.due_at, missed.next_due_at, {})
+        if again.unready_ids:
+            passed_on = missed._replace(waiting_ids=again.waiting_ids, heir_ids=again.unready_ids)
+            return self._follow_miss(passed_on, again.unready_ids, None)
+        last = max(again.nodes.values(), default=None)
+        if last is None or last.ready_at <= lost_at:
+            return missed._replace(next_due_at=lost_at, heir_ids=())
+        return missed._replace(nodes={**missed.nodes, **dict.fromkeys(missed.unready_ids, last)}, heir_ids=())
 
     def _judge_by(
-        self, graph: TableGraph, day: date, due_at: datetime, until: datetime, since: Mapping[int, datetime]
+        self,
+        graph: TableGraph,
+        promised: Mapping[int, Promise],
+        day: date,
+        due_at: datetime,
+        until: datetime,
+        since: Mapping[int, datetime],
     ) -> Day:
         """Judge a day by the builds up to some time.
 
         `since` has the nodes that read other parents than at the deadline, and from when their builds do.
         """
-        promised = {key: one for key, one in in_force(self._deadlines, due_at).items() if one.ready_by == self.ready_by}
         order = self._parents_first(graph, list(promised))
         needed_ids = self._needed(day, due_at, promised, graph.table_ids.intersection(order))
         # Only an optimisation: most of the coming days wait for the same tables as the day before.
@@ -258,13 +288,13 @@ def deadline_incidents(
     """
     missed = list(missed_before)
     for today in days:
-        unready_ids = [key for key, one in today.nodes.items() if one.ready_at == NEVER]
+        unready_ids = today.unready_ids
         if not unready_ids or (missed and missed[-1].next_due_at not in (today.due_at, NEVER)):
             missed = []
         if not unready_ids:
             continue
         missed.append(today)
-        nodes = [place.nodes[key] for key in unready_ids if key not in withdrawn_ids]
+        nodes = [place.nodes[key] for key in today.heir_ids or set(unready_ids).difference(withdrawn_ids)]
         if not nodes or today.next_due_at <= place.last_seen_at:
             continue
         nodes.sort(key=lambda node: (node.resource_type != "exposure", node.unique_id))
