@@ -1,9 +1,11 @@
 """Which runs that follow edits are merges, and which are scheduled. 2026-03-02 is a Monday."""
 
+from datetime import timedelta
 from random import Random
 
 import pytest
 
+from dbt_ledger.history.jobs.declared import ScheduleEnd
 from support.owing import due, place, spells
 from support.rules import day, nightly
 
@@ -36,3 +38,32 @@ def test_a_quiet_job_that_moves_behind_a_sensor_and_then_follows_edits_is_not_ta
     since = [run for number in range(23, 51) for run in nightly(number, number, random.uniform(8, 11))]
 
     assert len(spells(place(nightly(2, 22), following_edits(since)))) <= 4
+
+
+def test_merges_that_come_evenly_by_chance_teach_no_rhythm():
+    hours = {2: (9.2, 9.4, 15), 3: (10.7, 11, 16.9), 4: (9, 10.4, 11.8, 13.2)}
+    merges = [run for number in hours for hour in hours[number] for run in nightly(number, number, hour)]
+
+    assert due(place(following_edits(merges))) == {}
+
+
+@pytest.mark.parametrize("hours", [(6, 18), (2, 10, 14)])
+def test_a_job_at_fixed_times_has_a_rhythm_although_each_run_follows_an_edit(hours):
+    runs = [run for hour in hours for run in nightly(2, 12, hour)]
+
+    assert due(place(following_edits(runs))) == {"dbt build": day(13, hours[0])}
+
+
+def test_merges_do_not_bring_back_a_schedule_that_was_ended():
+    random = Random(3)
+    working_days = [number for number in range(2, 25) if day(number).weekday() < 5]
+    times = [
+        (number, random.randint(9, 17) + random.randint(1, 59) / 60)
+        for number in working_days
+        for _ in range(random.randint(1, 3))
+    ]
+    ended = ScheduleEnd("dbt build", day(17, 7), timedelta(days=1), True)
+
+    for today in range(18, 25):
+        merges = [run for number, hour in times if number < today for run in nightly(number, number, hour)]
+        assert due(place(nightly(2, 16), following_edits(merges), ends=[ended])) == {}

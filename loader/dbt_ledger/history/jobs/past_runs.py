@@ -12,6 +12,7 @@ from dbt_ledger.history.jobs.calendar import FRIDAY, may_be_weekend, split_at_ga
 from dbt_ledger.history.jobs.declared import Pause, ScheduleEnd
 from dbt_ledger.history.jobs.patterns import FEWEST_RUNS, LONG_GAP
 from dbt_ledger.history.jobs.rhythm import LEARNT_DAYS, LEARNT_SPAN, Rhythm, learn_rhythm
+from dbt_ledger.history.jobs.usual_times import usual_times
 from dbt_ledger.history.thresholds import DAY, WEEK
 
 # What recurs: a named job, or else a command. Where dbt records no selection, its number of nodes tells commands apart.
@@ -125,7 +126,8 @@ class PlaceRuns:
         """Return the rhythm of these runs, which many sets of nodes may share."""
         if len(runs) < FEWEST_RUNS:
             return None
-        return self._learn(runs, may_guess=self.looks_scheduled(runs))
+        learnt = self._learn(runs, may_guess=self.looks_scheduled(runs))
+        return None if learnt and _are_merges(learnt) else learnt
 
     def looks_scheduled(self, runs: Sequence[PastRun]) -> bool:
         """Tell whether some runs are likely to be neither merges nor runs by hand, if their times roughly agree."""
@@ -181,6 +183,13 @@ class PlaceRuns:
         # New hours may seem to be the old ones, across a change of the clocks.
         is_kept = joined is not None and joined.rhythm.are_mostly_punctual([run.started_at for run in since])
         return joined if is_kept else self.learn(since)
+
+
+def _are_merges(learnt: Learnt) -> bool:
+    """A job that runs several times a day does not find an edit every time, unless it has only a few fixed times."""
+    if learnt.rhythm.gap >= DAY or not all(run.follows_an_edit for run in learnt.runs[1:]):
+        return False
+    return not usual_times([run.started_at for run in learnt.runs])
 
 
 def _resumes_as_before(rhythm: Rhythm, since: Sequence[PastRun]) -> bool:

@@ -80,7 +80,7 @@ class Routines:
         start = 0
         for end in self.ends:
             count = sum(run.ended_at <= end.ended_at for run in runs)
-            old = self.place.learn_afresh(ended, runs[start:count]) if ended else self.place.learn(runs[:count])
+            old = self.place.learn_afresh(ended, runs[start:count]) if ended else self._among_merges(runs[:count])
             if old and self._has_ended(old, end):
                 ended, start = old, count
         if ended:
@@ -163,6 +163,10 @@ class Routines:
         reach = min(learnt.rhythm.gap / 24, HOUR)
         at_its_hours = count_at_times_of([run.started_at for run in unedited], after_edits, reach)
         return learnt if 3 * at_its_hours < len(after_edits) else None
+
+    def _among_merges(self, runs: Sequence[PastRun]) -> Learnt | None:
+        """Learn from these runs or, if merges hide their rhythm, from those that followed no edit."""
+        return self.place.learn(runs) or self.place.learn([run for run in runs if not run.follows_an_edit])
 
     def _with_deaths(self, runs: Sequence[PastRun]) -> Learnt | None:
         """Learn also from the runs of the routine that died before these nodes, since they show when it starts."""
