@@ -6,7 +6,7 @@ create table _ledger.deadline_days (
     ready_by varchar,
     day date,
     due_at timestamp,
-    -- Null on the last day that has been worked out. Sooner if the deadline was withdrawn while it was missed.
+    -- Null on the last day that has been worked out. If the deadline changed while it was missed, when that miss ends.
     next_due_at timestamp,
     -- When all its nodes were ready. Null if that was not before the deadline next fell.
     ready_at timestamp,

@@ -36,7 +36,8 @@ select
     place_id,
     'deadline' as kind,
     'deadline ' || ready_by as identity,
-    node_ids[list_position(list_transform(ready_times, lambda one: coalesce(one > due_at, true)), true)] as node_id,
+    -- The one that was ready last, or is not yet.
+    node_ids[list_grade_up(ready_times, 'desc', 'nulls first')[1]] as node_id,
     due_at as since,
     due_at as opened_at,
     coalesce(ready_at, next_due_at, superseded_at) as resolved_at,

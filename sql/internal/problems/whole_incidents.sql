@@ -41,7 +41,7 @@ joined as (
         arg_min(struct_pack(identity, since), (is_open is null, opened_at, since, identity)) as naming,
         arg_max(kind, (severity is not distinct from 'failure', opened_at, kind)) as kind,
         min(severity) as severity,
-        arg_max(node_id, (opened_at, node_id)) as node_id,
+        arg_max(node_id, (opened_at, is_open is not null, node_id)) as node_id,
         arg_min(job, (opened_at, job)) as job,
         min(opened_at) as opened_at,
         case when not bool_or(is_open is not null) then max(coalesce(lapsed_at, resolved_at)) end as resolved_at,

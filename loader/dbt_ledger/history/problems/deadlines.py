@@ -4,6 +4,7 @@ A node is ready for a day once it and the tables above it have been built for th
 """
 
 from bisect import bisect_left
+from collections import defaultdict
 from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from datetime import date, datetime, time
@@ -15,8 +16,9 @@ from dbt_ledger.common.words import and_more
 from dbt_ledger.history.jobs.declared import pause_at
 from dbt_ledger.history.jobs.past_runs import PlaceRuns
 from dbt_ledger.history.jobs.schedules import Group
+from dbt_ledger.history.problems.deadline_times import last_due_day, local_time_of, next_change, next_due_time
 from dbt_ledger.history.problems.graph import in_walking_order
-from dbt_ledger.history.problems.habits import LocalTime, Tries, waited_for
+from dbt_ledger.history.problems.habits import Tries, waited_for
 from dbt_ledger.history.problems.incident import ALWAYS, NEVER, Incident
 from dbt_ledger.history.problems.place import JudgedPlace
 from dbt_ledger.history.problems.promises import GraphHistory, Promise, TableGraph, in_force
@@ -41,7 +43,8 @@ class Day(NamedTuple):
 
     day: date
     due_at: datetime
-    # NEVER on the last day that has been worked out. Sooner if the deadline was withdrawn while it was missed.
+    # NEVER on the last day that has been worked out.
+    # If the deadline changed while it was missed, when that miss ends.
     next_due_at: datetime
     # By each node that has the deadline, and a table to wait for.
     nodes: Mapping[int, Readiness]
@@ -70,19 +73,6 @@ class Evidence:
     refreshes: Mapping[int, Sequence[Refresh]] = field(default_factory=dict)
 
 
-def local_time_of(promise: Promise) -> LocalTime:
-    return LocalTime(promise.ready_time or time(), promise.time_zone or "UTC")
-
-
-def last_due_day(promise: Promise, moment: datetime) -> date:
-    """Return the day on which a deadline had last fallen by some time."""
-    local = local_time_of(promise)
-    day = local.of(moment).date()
-    while day.isoweekday() not in (promise.weekdays or ()) or local.due_on(day) > moment:
-        day -= DAY
-    return day
-
-
 class DeadlineDays:
     """One time of day, and all the nodes that have promised it."""
 
@@ -94,10 +84,10 @@ class DeadlineDays:
         self._deadlines = [one for one in evidence.promises if one.ready_by]
         self._ages = [one for one in evidence.promises if one.max_age]
         job_starts = {run.job_run_id: run.started_at for run in reversed(evidence.runs.runs)}
-        own = [one for one in self._deadlines if one.ready_by == self.ready_by]
-        # A miss may pass from a withdrawn deadline to any other.
-        watched = self._deadlines if any(one.withdrawn_at for one in own) else own
-        above = set(in_walking_order([one.node_id for one in watched], evidence.graphs.with_every_link()))
+        self._by_node: dict[int, list[Promise]] = defaultdict(list)
+        for one in self._deadlines:
+            self._by_node[one.node_id].append(one)
+        above = set(in_walking_order(self._watched_ids(), evidence.graphs.with_every_link()))
         above.update(former_id for node_id, former_id in evidence.predecessors.items() if node_id in above)
         self._tries: dict[int, Tries] = {}
         for node_ids, runs in evidence.groups:
@@ -116,6 +106,13 @@ class DeadlineDays:
             judged = self._judge(day, due_at, next_due_at)
             if judged.nodes:
                 yield judged
+
+    def _watched_ids(self) -> list[int]:
+        """Return the nodes that have had this deadline. If one has lost it, a miss may have passed to any other."""
+        own = [one for one in self._deadlines if one.ready_by == self.ready_by]
+        if any(next_change(self._by_node[one.node_id], one.declared_at) < NEVER for one in own):
+            return list(self._by_node)
+        return [one.node_id for one in own]
 
     def _judge(self, day: date, due_at: datetime, next_due_at: datetime) -> Day:
         """Judge a day by the graph as it stood. A miss is also made good by a build of the graph as edited since."""
@@ -137,27 +134,27 @@ class DeadlineDays:
             }
             unready_ids -= made_good.keys()
             judged = judged._replace(nodes={**judged.nodes, **made_good})
-        return self._follow_miss(judged, unready_ids, self.ready_by) if unready_ids else judged
+        return self._follow_miss(judged, unready_ids, due_at) if unready_ids else judged
 
-    def _follow_miss(self, missed: Day, node_ids: Collection[int], ready_by: str | None) -> Day:
-        """End a miss when all the nodes that wait have lost the deadline, unless another takes it over.
+    def _follow_miss(self, missed: Day, node_ids: Collection[int], since: datetime) -> Day:
+        """End a miss once all the nodes that wait since some time have lost their deadline, or pass it on.
 
-        That is one which was declared since the miss, and whose time has passed that day too.
+        It passes to the deadlines that are new by then, and whose time has passed that day too.
         """
-        own = (one for one in self._deadlines if one.node_id in node_ids and ready_by in (None, one.ready_by))
-        lost_at = max(one.withdrawn_at or NEVER for one in own if one.declared_at <= missed.next_due_at)
+        lost_at = max(next_change(self._by_node[node_id], since) for node_id in node_ids)
         if lost_at >= missed.next_due_at:
             return missed
+        before = {(key, one.ready_by) for key, one in in_force(self._deadlines, since).items()}
         heirs = {
             key: one._replace(declared_at=ALWAYS)
             for key, one in in_force(self._deadlines, lost_at).items()
-            if one.declared_at > missed.due_at and last_due_day(one, lost_at) >= missed.day
+            if (key, one.ready_by) not in before and last_due_day(one, lost_at) >= missed.day
         }
-        graph = self._evidence.graphs.at(lost_at)
-        again = self._judge_by(graph, heirs, missed.day, missed.due_at, missed.next_due_at, {})
+        until = max((next_due_time(one, lost_at) for one in heirs.values()), default=lost_at)
+        again = self._judge_by(self._evidence.graphs.at(lost_at), heirs, missed.day, missed.due_at, until, {})
         if again.unready_ids:
-            passed_on = missed._replace(waiting_ids=again.waiting_ids, heir_ids=again.unready_ids)
-            return self._follow_miss(passed_on, again.unready_ids, None)
+            passed_on = missed._replace(next_due_at=until, waiting_ids=again.waiting_ids, heir_ids=again.unready_ids)
+            return self._follow_miss(passed_on, again.unready_ids, lost_at)
         last = max(again.nodes.values(), default=None)
         if last is None or last.ready_at <= lost_at:
             return missed._replace(next_due_at=lost_at, heir_ids=())
@@ -190,7 +187,8 @@ class DeadlineDays:
                 walk.build(node_id, (one for one in refreshes if one.ended_at >= since.get(node_id, ALWAYS)))
             else:
                 walk.pass_over(node_id)
-        nodes = {node_id: walk.latest[node_id] for node_id in sorted(promised) if node_id in walk.latest}
+        by_name = sorted(promised.keys() & walk.latest, key=lambda key: self._evidence.place.nodes[key].unique_id)
+        nodes = {node_id: walk.latest[node_id] for node_id in by_name}
         judged = Day(day, due_at, until, nodes, sorted(walk.waiting_ids))
         self._last_idle = ((order, needed_ids), judged) if is_idle else None
         return judged

@@ -10,15 +10,8 @@ from dbt_ledger.common.sql_text import among, json_array
 from dbt_ledger.history.identify.timeline import first_sequence_at
 from dbt_ledger.history.jobs.past_runs import PlaceRuns
 from dbt_ledger.history.problems.ages import Ages, Wait
-from dbt_ledger.history.problems.deadlines import (
-    Day,
-    DeadlineDays,
-    Evidence,
-    Refresh,
-    deadline_incidents,
-    last_due_day,
-    local_time_of,
-)
+from dbt_ledger.history.problems.deadline_times import change_times, last_due_day, local_time_of
+from dbt_ledger.history.problems.deadlines import Day, DeadlineDays, Evidence, Refresh, deadline_incidents
 from dbt_ledger.history.problems.departures import Absence
 from dbt_ledger.history.problems.graph import in_walking_order
 from dbt_ledger.history.problems.incident import NEVER, Incident
@@ -51,8 +44,11 @@ class PromisesOfPlace:
         first_declared_at = min(promise.declared_at for promise in promises)
         self._changed_at = min(max(changed_at, first_declared_at, _EARLIEST), _LATEST)
         self._deadlines = {promise.ready_by: promise for promise in reversed(promises) if promise.ready_by}
+        # A miss that has passed to another deadline may stand for a week, and is judged with the day that was missed.
+        edit_times = change_times((one for one in promises if one.ready_by), self._changed_at - WEEK - DAY)
+        self._days_from = min([self._changed_at, *edit_times])
         # A deadline that falls once a week, and the evening before it.
-        self._read_from = self._changed_at - WEEK - 2 * DAY
+        self._read_from = self._days_from - WEEK - 2 * DAY
         changes = read_by_place(ledger, "graph_changes", [place.place_id], GraphChange, since=self._read_from)
         graphs = GraphHistory(place.nodes, changes[place.place_id])
 
@@ -86,7 +82,7 @@ class PromisesOfPlace:
         """Store each deadline's days from the change on. Return the incidents of those that still wait."""
         if not self._deadlines:
             return []
-        first_days = {ready_by: last_due_day(one, self._changed_at) for ready_by, one in self._deadlines.items()}
+        first_days = {ready_by: last_due_day(one, self._days_from) for ready_by, one in self._deadlines.items()}
         self._evidence.refreshes = self._read_refreshes(min(first_days.values()))
         current = in_force([promise for promise in self._promises if promise.ready_by], NEVER)
         incidents: list[Incident] = []
