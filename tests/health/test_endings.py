@@ -92,6 +92,15 @@ def test_a_failed_operation_that_also_ran_before_a_move_does_not_lapse(history):
     assert problems(history, "2026-03-21 09:00") == [("failed", "grant")]
 
 
+def test_a_one_off_failure_keeps_its_end_after_its_schema_has_moved(history):
+    for number, night in enumerate(every("2026-03-02 02:00", 20, days=1)):
+        history.add(night, results=green(ORDERS, USERS, UNIQUE), schema="old" if number < 12 else "new", label="prod")
+    grant = {"macro.shop.grant": "error"}
+    history.add("2026-03-03 09:00", results=grant, command="run-operation", schema="old", label="prod")
+
+    assert history.rows("select day(resolved_at), ending from incidents where kind = 'failed'") == [(10, "lapsed")]
+
+
 def test_commands_that_share_a_run_id_are_one_job_run_however_far_apart(history, tmp_path):
     for number, (node, status) in enumerate([(ORDERS, "error"), (USERS, "success")]):
         artifacts = invocation(f"2026-03-02 0{2 * number}:00", nodes=history.nodes, results=[(node, status)])

@@ -42,9 +42,7 @@ def settle_failed_commands(
     aftermath = _StoredAftermath(ledger, place, is_current, undeparted_ids)
     followed = [(failure, follow(failure, before, later, since, aftermath)) for failure, before in failures]
 
-    still_open = [
-        (failure, progress) for failure, progress in followed if not progress.made_good_sequence and is_judged
-    ]
+    still_open = [(failure, progress) for failure, progress in followed if not progress.made_good_sequence]
     one_offs = _one_offs(ledger, place.place_id) if still_open else set()
     lapsed_at = {
         failure.sequence: lapse_time(failure, failure.sequence in one_offs, place) for failure, _ in still_open
@@ -52,7 +50,7 @@ def settle_failed_commands(
     progresses = [progress._replace(lapsed_at=lapsed_at.get(progress.sequence)) for _, progress in followed]
     insert_by_place(ledger, "failed_commands", Progress._fields, {place.place_id: progresses})
 
-    shown = [(failure, progress) for failure, progress in still_open if not lapsed_at[failure.sequence]]
+    shown = [(failure, progress) for failure, progress in still_open if is_judged and not lapsed_at[failure.sequence]]
     explanations = _explanations(ledger, [failure.sequence for failure, _ in shown])
     return [
         OpenFailure(failure, progress.unrun_node_ids or (), progress.running_until, explanations[failure.sequence])
