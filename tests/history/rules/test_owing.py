@@ -384,3 +384,21 @@ def test_new_hours_are_not_taken_for_the_old_ones_when_the_clocks_change():
     runs = place(in_sydney(2, 29, (9, 13, 17)), in_sydney(30, 38, (7, 11, 15)), ends=ends)
 
     assert due(runs) == {"dbt build": day(38, 21)}
+
+
+def dead(runs):
+    return [run._replace(has_failed=True, is_whole=False) for run in runs]
+
+
+def test_a_backfill_beside_a_weekly_job_waits_for_that_jobs_next_run_although_its_second_died():
+    built = [*nightly(2, 2), *nightly(16, 16), *frequent(18, 19)]
+
+    assert due(place(built, dead(nightly(9, 9))), sorted(built)) == {"frequent": day(23)}
+
+
+@pytest.mark.parametrize(("last_night", "is_late"), [(11, False), (12, True)])
+def test_the_next_night_does_the_work_of_a_frequent_run_that_died_but_no_later_one_does(last_night, is_late):
+    office = sorted(run for hour in (9, 13, 17) for run in nightly(2, 10, hour, "office"))
+    built = sorted([*office[:-1], *nightly(2, last_night)])
+
+    assert (due(place(built, dead(office[-1:])), built)["office"] < day(last_night)) == is_late

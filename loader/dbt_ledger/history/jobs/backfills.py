@@ -44,7 +44,10 @@ def was_a_backfill(routines: Routines, routine: Routine, learnt: Learnt) -> bool
 def third_runs_of_older(routines: Routines, learnt: Learnt) -> Iterator[Due]:
     """A young routine may be a backfill beside one that has run twice. The third run of that one will tell."""
     for routine, runs in routines.runs.items():
-        guessed = routines.place.guess(runs) if routine != RARE_COMMANDS else None
+        if routine == RARE_COMMANDS or len(runs) != FEWEST_RUNS - 1:
+            continue
+        # A run that died between the two shows the schedule too.
+        guessed = routines.place.guess(runs) or routines.place.learn(routines.place.of_routine(routine, routines.now))
         if guessed and runs[0].sequence < learnt.runs[0].sequence and routines.place.looks_scheduled(runs):
             yield guessed.rhythm.next_after(runs[-1].started_at)
 

@@ -68,7 +68,7 @@ def debt_of(routines: Routines, routine: Routine) -> Debt | None:
             return None
         theirs = routines.rhythm_of(other.routine) if other.teaches_rhythm else None
         is_by_hand = theirs is None or not theirs.rhythm.is_on_time(other.started_at)
-        if is_by_hand or other.started_at <= own_due.late_at:
+        if is_by_hand or other.started_at <= _stopped_at(routines, learnt, own_last, other):
             last = max(last, other)
     if last is not own_last and rhythm.is_on_time(last.started_at):
         # The job may have been reworded, and be paused under its new name.
@@ -77,6 +77,13 @@ def debt_of(routines: Routines, routine: Routine) -> Debt | None:
     if may_be_a_backfill:
         due = max([due, *third_runs_of_older(routines, learnt)])
     return Debt(learnt, last, due, left_by)
+
+
+def _stopped_at(routines: Routines, learnt: Learnt, last: PastRun, other: PastRun) -> datetime:
+    """Return when a routine had missed a run since its last, as it stood at another run. A run that died is no miss."""
+    failures = routines.place.failures_between([last], last.started_at, other.started_at)
+    deaths = [run for run in failures if run.routine == last.routine and not run.is_whole]
+    return learnt.rhythm.next_after(max([last, *deaths]).started_at).late_at
 
 
 def _left_by(routines: Routines, routine: Routine) -> PastRun | None:
