@@ -67,3 +67,11 @@ def test_merges_do_not_bring_back_a_schedule_that_was_ended():
     for today in range(18, 25):
         merges = [run for number, hour in times if number < today for run in nightly(number, number, hour)]
         assert due(place(nightly(2, 16), following_edits(merges), ends=[ended])) == {}
+
+
+@pytest.mark.parametrize(("gap", "delay"), [(0.5, 0.1), (1, 0.4), (4, 0.4)])
+def test_a_frequent_job_that_queues_has_a_rhythm_although_each_run_follows_an_edit(gap, delay):
+    random = Random(1)
+    hours = [number * gap + random.uniform(0, delay) for number in range(int(72 / gap))]
+
+    assert list(due(place(following_edits(run for hour in hours for run in nightly(2, 2, hour))))) == ["dbt build"]

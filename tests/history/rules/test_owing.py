@@ -402,3 +402,10 @@ def test_the_next_night_does_the_work_of_a_frequent_run_that_died_but_no_later_o
     built = sorted([*office[:-1], *nightly(2, last_night)])
 
     assert (due(place(built, dead(office[-1:])), built)["office"] < day(last_night)) == is_late
+
+
+def test_a_try_that_dies_days_after_a_job_stopped_does_not_let_the_nightly_stand_in_for_it():
+    office = [run for hour in (9, 13, 17) for run in nightly(2, 11, hour, "office")]
+    built = sorted([*office, *nightly(2, 16)])
+
+    assert due(place(built, dead(nightly(15, 15, 17.5, "office"))), built)["office"] < day(13)

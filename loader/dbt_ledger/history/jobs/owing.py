@@ -81,9 +81,11 @@ def debt_of(routines: Routines, routine: Routine) -> Debt | None:
 
 def _stopped_at(routines: Routines, learnt: Learnt, last: PastRun, other: PastRun) -> datetime:
     """Return when a routine had missed a run since its last, as it stood at another run. A run that died is no miss."""
-    failures = routines.place.failures_between([last], last.started_at, other.started_at)
-    deaths = [run for run in failures if run.routine == last.routine and not run.is_whole]
-    return learnt.rhythm.next_after(max([last, *deaths]).started_at).late_at
+    late_at = learnt.rhythm.next_after(last.started_at).late_at
+    for run in routines.place.failures_between([last], last.started_at, other.started_at):
+        if run.routine == last.routine and not run.is_whole and run.started_at <= late_at:
+            late_at = learnt.rhythm.next_after(run.started_at).late_at
+    return late_at
 
 
 def _left_by(routines: Routines, routine: Routine) -> PastRun | None:

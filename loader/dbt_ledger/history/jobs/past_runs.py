@@ -4,7 +4,7 @@ from bisect import bisect_left
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Sequence
 from datetime import datetime, timedelta
-from itertools import dropwhile
+from itertools import dropwhile, pairwise
 from statistics import median
 from typing import NamedTuple
 
@@ -186,10 +186,13 @@ class PlaceRuns:
 
 
 def _are_merges(learnt: Learnt) -> bool:
-    """A job that runs several times a day does not find an edit every time, unless it has only a few fixed times."""
-    if learnt.rhythm.gap >= DAY or not all(run.follows_an_edit for run in learnt.runs[1:]):
+    """Tell whether a frequent rhythm is chance: each run follows an edit, and they keep no gap or fixed times."""
+    gap = learnt.rhythm.gap
+    if gap >= DAY or not all(run.follows_an_edit for run in learnt.runs[1:]):
         return False
-    return not usual_times([run.started_at for run in learnt.runs])
+    starts = [run.started_at for run in learnt.runs]
+    even_count = sum(abs(later - earlier - gap) <= gap / 2 for earlier, later in pairwise(starts))
+    return 2 * even_count < len(starts) - 1 and not usual_times(starts)
 
 
 def _resumes_as_before(rhythm: Rhythm, since: Sequence[PastRun]) -> bool:
