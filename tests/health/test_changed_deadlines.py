@@ -111,3 +111,21 @@ def test_a_miss_is_named_after_the_node_that_was_ready_last_in_any_load_order(hi
     clock("2026-03-03 11:00")
 
     assert rows(tmp_path / "other.duckdb", "select name from incidents where job is null") == [("revenue",)]
+
+
+def test_a_miss_stands_when_the_hour_is_put_off_and_then_put_back(history):
+    miss_and_edit(history, [SALES], [model("sales", **promising("12:00 UTC"))])
+    history.nodes = [RATES, SALES]
+    history.add("2026-03-03 11:00", results=green(RATES))
+
+    assert is_missed(history, "2026-03-03 13:00")
+
+
+def test_a_miss_stands_through_later_loads_however_often_it_has_passed_on(history):
+    history.nodes = [RATES, SALES]
+    history.add("2026-03-05 02:00", results=green(RATES, SALES))
+    for day, weekday in (("06", "fri"), ("12", "thu"), ("17", "thu")):
+        history.nodes = [RATES, model("sales", **promising(f"07:00 UTC {weekday}"))]
+        history.add(f"2026-03-{day} 10:00", results=green(RATES))
+
+        assert is_missed(history, f"2026-03-{day} 11:00")

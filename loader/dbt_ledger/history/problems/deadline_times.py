@@ -1,6 +1,6 @@
 """Say when a deadline falls, and when a node's deadline changes."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from datetime import date, datetime, time
 
 from dbt_ledger.history.problems.habits import LocalTime
@@ -30,16 +30,11 @@ def next_due_time(promise: Promise, moment: datetime) -> datetime:
     return local_time_of(promise).due_on(day)
 
 
-def change_times(deadlines: Iterable[Promise], since: datetime) -> list[datetime]:
-    """Return when any of these was declared or withdrawn after some time, oldest first."""
-    times = {moment for one in deadlines for moment in (one.declared_at, one.withdrawn_at)}
-    return sorted(moment for moment in times if moment and moment > since)
-
-
 def next_change(deadlines: Sequence[Promise], since: datetime) -> datetime:
     """Return when the node that has declared these next has another deadline than at some time, or none."""
 
     def held_at(moment: datetime) -> list[str | None]:
         return [one.ready_by for one in in_force(deadlines, moment).values()]
 
-    return next((moment for moment in change_times(deadlines, since) if held_at(moment) != held_at(since)), NEVER)
+    times = (moment for one in deadlines for moment in (one.declared_at, one.withdrawn_at) if moment and moment > since)
+    return min((moment for moment in times if held_at(moment) != held_at(since)), default=NEVER)

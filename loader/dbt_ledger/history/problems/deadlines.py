@@ -141,10 +141,10 @@ class DeadlineDays:
 
         It passes to the deadlines that are new by then, and whose time has passed that day too.
         """
-        lost_at = max(next_change(self._by_node[node_id], since) for node_id in node_ids)
-        if lost_at >= missed.next_due_at:
+        before = self._held_at(since)
+        if any(node_id in node_ids for node_id, _ in before & self._held_at(missed.next_due_at)):
             return missed
-        before = {(key, one.ready_by) for key, one in in_force(self._deadlines, since).items()}
+        lost_at = max(next_change(self._by_node[node_id], since) for node_id in node_ids)
         heirs = {
             key: one._replace(declared_at=ALWAYS)
             for key, one in in_force(self._deadlines, lost_at).items()
@@ -159,6 +159,10 @@ class DeadlineDays:
         if last is None or last.ready_at <= lost_at:
             return missed._replace(next_due_at=lost_at, heir_ids=())
         return missed._replace(nodes={**missed.nodes, **dict.fromkeys(missed.unready_ids, last)}, heir_ids=())
+
+    def _held_at(self, moment: datetime) -> set[tuple[int, str | None]]:
+        """Return each node that has a deadline at some time, with that deadline."""
+        return {(key, one.ready_by) for key, one in in_force(self._deadlines, moment).items()}
 
     def _judge_by(
         self,

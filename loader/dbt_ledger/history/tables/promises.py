@@ -10,7 +10,7 @@ from dbt_ledger.common.sql_text import among, json_array
 from dbt_ledger.history.identify.timeline import first_sequence_at
 from dbt_ledger.history.jobs.past_runs import PlaceRuns
 from dbt_ledger.history.problems.ages import Ages, Wait
-from dbt_ledger.history.problems.deadline_times import change_times, last_due_day, local_time_of
+from dbt_ledger.history.problems.deadline_times import last_due_day, local_time_of
 from dbt_ledger.history.problems.deadlines import Day, DeadlineDays, Evidence, Refresh, deadline_incidents
 from dbt_ledger.history.problems.departures import Absence
 from dbt_ledger.history.problems.graph import in_walking_order
@@ -44,9 +44,7 @@ class PromisesOfPlace:
         first_declared_at = min(promise.declared_at for promise in promises)
         self._changed_at = min(max(changed_at, first_declared_at, _EARLIEST), _LATEST)
         self._deadlines = {promise.ready_by: promise for promise in reversed(promises) if promise.ready_by}
-        # A miss that has passed to another deadline may stand for a week, and is judged with the day that was missed.
-        edit_times = change_times((one for one in promises if one.ready_by), self._changed_at - WEEK - DAY)
-        self._days_from = min([self._changed_at, *edit_times])
+        self._days_from = self._first_open_miss() or self._changed_at
         # A deadline that falls once a week, and the evening before it.
         self._read_from = self._days_from - WEEK - 2 * DAY
         changes = read_by_place(ledger, "graph_changes", [place.place_id], GraphChange, since=self._read_from)
@@ -94,6 +92,19 @@ class PromisesOfPlace:
             if self._place.keeps_promises:
                 incidents += deadline_incidents(self._place, ready_by, days, missed_before, withdrawn_ids)
         return incidents
+
+    def _first_open_miss(self) -> datetime | None:
+        """Return when the oldest miss began that stood at the change. It may have passed to another deadline."""
+        if not self._deadlines:
+            return None
+        due_at: datetime | None = self._ledger.value(
+            """
+            select min(due_at) from _ledger.deadline_days
+            where place_id = $place_id and due_at < $changed_at and coalesce(ready_at, next_due_at) >= $changed_at
+            """,
+            {"place_id": self._place.place_id, "changed_at": self._changed_at},
+        )
+        return due_at
 
     def _horizon(self) -> datetime:
         """Return up to when days are worked out: some weeks after the place was last used, or a pause then ends."""
