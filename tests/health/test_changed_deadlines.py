@@ -7,13 +7,9 @@ import pytest
 from dbt_ledger import load
 from support.history import rows
 from support.nodes import exposure, model
-from support.verdict import green, problems
+from support.verdict import green, is_missed
 
 RATES = model("rates")
-
-
-def is_missed(history, now):
-    return any("deadline" in summary for (summary,) in problems(history, now, "summary"))
 
 
 def promising(ready_by):

@@ -4,7 +4,7 @@ import pytest
 
 from support.command import dbt_ledger
 from support.nodes import exposure, model
-from support.verdict import check, every, green, problems
+from support.verdict import check, every, green, is_missed, problems
 
 RAW = model("raw")
 VIEW = model("staged", parents=[RAW], materialized="view")
@@ -21,10 +21,6 @@ def declare(history, ready_by="07:00 Europe/Berlin"):
         MART,
         exposure("sales", MART, config={"meta": {"ledger": {"ready_by": ready_by}}}),
     ]
-
-
-def is_missed(history, now):
-    return any("deadline" in summary for (summary,) in problems(history, now, "summary"))
 
 
 def test_it_is_late_from_the_minute_that_passes_until_all_that_it_needs_is_refreshed_in_order(history, clock):

@@ -2,8 +2,14 @@
 
 from dbt_ledger.history.jobs.past_runs import PlaceRuns
 from dbt_ledger.history.jobs.schedules import Group, ended_lateness, node_schedules
+from support.rules import nightly
 
 NODE = 1
+DIED = {"has_failed": True, "is_whole": False}
+
+
+def frequent(first, last, request="frequent"):
+    return [run for hour in range(1, 24, 4) for run in nightly(first, last, hour, request)]
 
 
 def place(*runs, ends=()):

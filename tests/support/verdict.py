@@ -20,3 +20,7 @@ def problems(history, now, columns="kind, name"):
 
 def check(history, now, *options):
     return dbt_ledger("check", "--db", history.db, "--now", now, *options).returncode
+
+
+def is_missed(history, now):
+    return any("deadline" in summary for (summary,) in problems(history, now, "summary"))
