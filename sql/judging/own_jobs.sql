@@ -9,12 +9,10 @@ with absent as materialized (
 
 runs as materialized (
     select
-        place_id, sequence, began_at, ended_at, given_job, request, job, coalesce(given_job, request) as name, git_sha,
-        manifest_file_id as file_id,
-        -- A commit that has run before, and was left for another.
-        min(sequence) over (partition by place_id, git_sha) as commit_sequence
+        place_id, sequence, began_at, ended_at, given_job, request, job, coalesce(given_job, request) as name,
+        is_step_back, manifest_file_id as file_id
     from (from _ledger.commands where $wanted and executes)
-    inner join (select sequence, git_sha, manifest_file_id from _ledger.invocations where $wanted) using (sequence)
+    inner join (select sequence, manifest_file_id from _ledger.invocations where $wanted) using (sequence)
 ),
 
 jobs as materialized (
@@ -26,9 +24,8 @@ jobs as materialized (
         min(began_at, 3) as first_starts,
         count(distinct began_at::date) as day_count,
         day_count > 1 as recurs,
-        max(struct_pack(sequence, file_id, job, request, given_job, git_sha, commit_sequence))
-            filter (file_id is not null) as latest,
-        max(sequence, 2) as latest_sequences
+        max(struct_pack(sequence, file_id, job, request)) filter (file_id is not null and not is_step_back) as latest,
+        max(sequence, 2) filter (not is_step_back) as latest_sequences
     from runs
     group by place_id, name
 ),
@@ -37,7 +34,7 @@ own as materialized (
     select runs.*, jobs.recurs from runs inner join jobs using (place_id, name) semi join absent using (sequence)
 ),
 
--- The jobs that have run since. One run of an earlier commit, with no job's name, is a run by hand of an old branch.
+-- The jobs that have run since.
 later as materialized (
     select
         own.sequence,
@@ -46,11 +43,6 @@ later as materialized (
         own.name in (jobs.latest.request, jobs.latest.job) or own.job = jobs.latest.job as is_own
     from own
     inner join jobs on jobs.place_id = own.place_id and jobs.latest.sequence > own.sequence
-    where not coalesce(
-        jobs.latest.given_job is null and jobs.latest.git_sha <> own.git_sha
-        and jobs.latest.commit_sequence < own.commit_sequence and list_min(jobs.latest_sequences) <= own.sequence,
-        false
-    )
 ),
 
 own_latest as materialized (

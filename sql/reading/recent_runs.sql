@@ -24,7 +24,7 @@ here as materialized (
     select
         sources.place_id, sequence, began_at, ended_at, job, job_run_id, request, invocation_id, given_job,
         teaches_rhythm, is_whole, executes, run_file_id, run_size, check_file_id, check_size, follows_sources,
-        dropped_node_ids, command, ending <> 'complete' as has_stopped,
+        dropped_node_ids, is_step_back, command, ending <> 'complete' as has_stopped,
         bool_or(sequence in (from after_edits)) over (partition by coalesce(job_run_sequence, sequence))
             as follows_an_edit,
         max(case when role in ('first', 'step') then ended_at end) over (partition by job_run_sequence)
@@ -39,14 +39,14 @@ runs as (
         job_run_id, request, invocation_id, run_file_id as file_id, given_job, run_size as size, teaches_rhythm,
         is_whole, false as is_check,
         has_stopped or run_file_id in (select file_id from _ledger.run_summaries where failed_nodes > 0) as has_failed,
-        follows_sources, dropped_node_ids, follows_an_edit, null as check_request
+        follows_sources, dropped_node_ids, is_step_back, follows_an_edit, null as check_request
     from here
     where executes
     union all
     select
         place_id, sequence, began_at, ended_at, ended_at - began_at, $freshness, invocation_id, $freshness,
         invocation_id, check_file_id, given_job, check_size, check_file_id is not null, false, true, has_stopped, false,
-        null, follows_an_edit, request
+        null, false, follows_an_edit, request
     from here
     where check_file_id is not null or (command = 'freshness' and has_stopped)
 ),
@@ -93,8 +93,8 @@ select
         or (not follows_an_edit and window_end.unedited_days - position.unedited_days <= $learnt_days)
         or (not follows_an_edit and window_end.unedited_at - began_at <= $learnt_span) as is_recent,
     sequence, began_at, ended_at, duration, job, job_run_id, request, invocation_id, file_id, given_job, size,
-    teaches_rhythm, is_whole, is_check, coalesce(has_failed, false), follows_sources, dropped_node_ids, follows_an_edit,
-    check_request
+    teaches_rhythm, is_whole, is_check, coalesce(has_failed, false), follows_sources, dropped_node_ids, is_step_back,
+    follows_an_edit, check_request
 from placed
 left join (
     select place_id, pruned_before from _ledger.pruned_until inner join _ledger.place_spans using (project, environment)

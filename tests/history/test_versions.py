@@ -19,7 +19,7 @@ from support.history import rows
 # For each stage: its version, and a digest of its tables' columns and of their rows for the demo.
 PINNED = {
     "identify": (1, "534e4b104b65e36d"),
-    "follow": (1, "7b71ac86e7d59c15"),
+    "follow": (1, "5978faf6f4e68ce2"),
     "judge": (1, "a67b42c08923e4cd"),
 }
 # These are keyed for each ledger, or are hashes that DuckDB may change.

@@ -1,5 +1,6 @@
--- Question: when was each deadline and each max_age first and last declared?
--- One row per place, node and such promise that an executed manifest has had. _ledger.declarations explains the columns.
+-- Question: in which periods have executed manifests had each deadline and each max_age?
+-- One row per place, node, promise and period. _ledger.declarations explains the columns of the promise.
+-- A period ends when a run lacks the promise, and none has it for over a day. So jobs that run two versions in turn make one.
 create table _ledger.promise_periods (
     place_id bigint,
     node_id integer,
@@ -11,5 +12,9 @@ create table _ledger.promise_periods (
     max_age varchar,
     max_age_seconds double,
     declared_at timestamp,
-    last_sequence bigint
+    -- The last run that had it.
+    last_at timestamp,
+    last_sequence bigint,
+    -- The last run before that one that lacked it, or 0.
+    lacked_sequence bigint
 );

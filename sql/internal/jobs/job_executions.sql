@@ -11,6 +11,7 @@ select
     request,
     job,
     has_manifest,
+    is_step_back,
     -- Where no job has a rhythm, any may be the one that the scheduler runs.
     coalesce(list_has_any(scheduled.names, [job, request]), true) as is_scheduled
 from _ledger.commands

@@ -66,6 +66,7 @@ class CommandRow(NamedTuple):
     teaches_rhythm: bool = True
     follows_sources: bool = False
     dropped_node_ids: list[int] | None = None
+    is_step_back: bool = False
     ending: str = "complete"
     is_whole: bool = True
     cause_node_id: int | None = None

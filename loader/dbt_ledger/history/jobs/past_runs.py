@@ -45,6 +45,8 @@ class PastRun(NamedTuple):
     follows_sources: bool = False
     # The nodes that its command ran the time before, and that it leaves out although the project still has them.
     dropped_node_ids: Sequence[int] | None = None
+    # It has gone back to an earlier commit.
+    is_step_back: bool = False
     # The project had been edited since the job run before its own.
     follows_an_edit: bool = False
     # All checks share one `request`. This is the command of this one.
@@ -103,10 +105,19 @@ class PlaceRuns:
         return teaching(own[: bisect_left(own, before, key=lambda run: run.sequence)])
 
     def next_whole_run(self, run: PastRun) -> PastRun | None:
-        """Return the next run of the same command that ran all that it selects."""
+        """Return the next run of the same command that ran all that it selects, unless by hand from an old branch."""
         own = self._whole_by_request[run.routine, run.request]
         position = bisect_left(own, run.sequence + 1, key=lambda other: other.sequence)
+        while position < len(own) and self._is_of_an_old_branch(own[position]):
+            position += 1
         return own[position] if position < len(own) else None
+
+    def _is_of_an_old_branch(self, run: PastRun) -> bool:
+        """An earlier commit that runs when its job is due has been rolled back to."""
+        if not run.is_step_back:
+            return False
+        learnt = self.learn(self.of_routine(run.routine, run.sequence))
+        return learnt is None or not learnt.rhythm.is_on_time(run.started_at)
 
     def failures_between(self, like: Sequence[PastRun], start: datetime, end: datetime) -> list[PastRun]:
         """Return the runs in which the job of some runs failed, after one time and before another."""
