@@ -3,4 +3,4 @@
 select place_id, node_id, declared_at, withdrawn_at, ready_by, ready_time, time_zone, weekdays, max_age, max_age_seconds
 from _ledger.promises
 where $wanted
-order by place_id, first_declared_at, declared_at, node_id, ready_by, max_age;
+order by place_id, chosen_at, declared_at, node_id, ready_by, max_age;

@@ -22,7 +22,7 @@ from dbt_ledger.history.tables.places import all_places, settle_places
 from dbt_ledger.history.tables.renames import follow_renames, names_after
 from dbt_ledger.history.tables.rhythms import settle_rhythms
 from dbt_ledger.history.tables.stored import Stored, settle_requests
-from dbt_ledger.history.versions import FOLLOWED_IN_SQL
+from dbt_ledger.history.versions import FOLLOWED_AFTER_COMMANDS, FOLLOWED_IN_SQL
 from dbt_ledger.store import sql_files
 from dbt_ledger.store.ledger import Ledger
 
@@ -101,7 +101,8 @@ def _follow(stored: Stored, revision: Revision) -> tuple[list[PlaceRow], dict[in
     for subject in FOLLOWED_IN_SQL:
         _refresh(ledger, subject)
     since = settle_commands(stored, {place_id: row.sequence for place_id, row in earliest.items()})
-    _refresh(ledger, "paths")
+    for subject in FOLLOWED_AFTER_COMMANDS:
+        _refresh(ledger, subject)
     changes = {
         place_id: PlaceChange(row.environment_id, row.started_at, since[place_id], place_id in revised_ids)
         for place_id, row in earliest.items()

@@ -17,10 +17,12 @@ class Stage(NamedTuple):
 
 # Each has a refresh.sql, which may read the tables of those before it.
 FOLLOWED_IN_SQL = (
-    *("links", "runs", "endings", "standings", "checks", "catalogs", "edits", "owners", "promises"),
+    *("links", "runs", "endings", "standings", "checks", "catalogs", "edits", "owners"),
     *("costs", "coverage", "volumes", "watch", "spans"),
 )
+# These also read the commands, which are worked out in between.
+FOLLOWED_AFTER_COMMANDS = ("jobs", "promises", "paths")
 IDENTIFY = Stage("identify", 1, ("declarations", "invocations"))
-FOLLOW = Stage("follow", 1, (*FOLLOWED_IN_SQL, "jobs", "places", "paths"))
+FOLLOW = Stage("follow", 1, (*FOLLOWED_IN_SQL, *FOLLOWED_AFTER_COMMANDS, "places"))
 JUDGE = Stage("judge", 1, ("problems",))
 STAGES = (IDENTIFY, FOLLOW, JUDGE)

@@ -1,9 +1,9 @@
 -- Question: which deadlines and ages do the new executed manifests declare?
-select exists (from touched where is_revised);
-
-delete from _ledger.promise_periods where place_id in (select place_id from touched where is_revised);
-
-select exists (from _ledger.declarations where ready_by is not null or max_age is not null);
+select exists (
+    select 1 from _ledger.declarations where ready_by is not null or max_age is not null
+    union all
+    select 1 from _ledger.promise_periods
+);
 
 -- A run that is loaded late may fall within a period, and split it.
 create or replace temp table starting_over as
@@ -13,22 +13,20 @@ where is_revised
     or since <= (select max(last_sequence) from _ledger.promise_periods as own where own.place_id = touched.place_id);
 
 create or replace temp table periods as
-with known as (
-    select place_id, sequence, started_at, manifest_file_id, is_execution, is_changed as is_new
-    from recent
-    anti join starting_over using (place_id)
-    union all
-    select place_id, sequence, started_at, manifest_file_id, is_execution, true
+with runs as (
+    select
+        place_id,
+        sequence,
+        started_at,
+        manifest_file_id,
+        row_number() over in_order as run_number,
+        lag(sequence, 1, 0) over in_order as previous_sequence
     from _ledger.invocations
-    semi join starting_over using (place_id)
-),
-
-runs as (
-    select *, row_number() over in_order as run_number, lag(sequence, 1, 0) over in_order as previous_sequence
-    from known
+    inner join touched using (place_id)
+    anti join (select sequence from _ledger.commands where is_step_back) using (sequence)
     where is_execution and manifest_file_id is not null
     window in_order as (partition by place_id order by sequence)
-    qualify is_new
+    qualify sequence >= since or place_id in (from starting_over)
 ),
 
 -- The unbroken series of runs that had a page.

@@ -19,7 +19,6 @@ since as (
     select
         lapsed.*,
         later.began_at,
-        later.is_step_back,
         later.name = own.name or later.job = own.job as is_own,
         later.previous_sequence > lacked_sequence and later.previous_sequence <= last_sequence as had_it,
         -- A job that has begun since may be its own, reworded.
@@ -36,7 +35,7 @@ withdrawals as (
         lacked_sequence,
         last_sequence,
         min(began_at) as first_lacking_at,
-        min(began_at) filter (can_withdraw and not is_step_back) as withdrawn_at
+        min(began_at) filter (can_withdraw) as withdrawn_at
     from since
     group by place_id, lacked_sequence, last_sequence
 ),
@@ -50,12 +49,20 @@ switched_off as (
     where not has_departed
 ),
 
+-- The team chooses a promise when it first appears, and when a scheduled job that had gone without it takes it up again.
+-- An old branch or a pinned job only brings it back.
 periods as (
     select
-        *,
-        min(declared_at) over in_order as first_declared_at,
-        lead(declared_at) over in_order as next_declared_at
+        promise_periods.*,
+        lead(declared_at) over in_order as next_declared_at,
+        coalesce(scheduled.previous_sequence, 0) > lag(last_sequence, 1, -1) over in_order as is_chosen
     from _ledger.promise_periods
+    left join (
+        select place_id, began_at as declared_at, max(previous_sequence) as previous_sequence
+        from runs
+        where is_scheduled
+        group by place_id, began_at
+    ) as scheduled using (place_id, declared_at)
     window in_order as (partition by place_id, node_id, ready_by, max_age order by last_sequence)
 ),
 
@@ -63,7 +70,8 @@ ended as (
     select
         periods.*,
         case
-            when next_declared_at is not null then if(withdrawn_at < next_declared_at, withdrawn_at, null)
+            when withdrawn_at < next_declared_at then withdrawn_at
+            when next_declared_at is not null then null
             when absent_nodes.has_departed then coalesce(withdrawn_at, first_lacking_at)
             when switched_off.node_id is null then withdrawn_at
         end as withdrawn_at
@@ -78,15 +86,19 @@ ended as (
 
 -- A period that was not withdrawn lasts until the next one is.
 lasting as (
-    select * replace (min(withdrawn_at) over from_it_on as withdrawn_at)
+    select
+        * replace (min(withdrawn_at) over from_it_on as withdrawn_at),
+        max(declared_at) filter (is_chosen) over up_to_it as chosen_at
     from ended
-    window from_it_on as (partition by place_id, node_id, ready_by, max_age order by last_sequence desc)
+    window
+        from_it_on as (partition by place_id, node_id, ready_by, max_age order by last_sequence desc),
+        up_to_it as (partition by place_id, node_id, ready_by, max_age order by last_sequence)
 )
 
 select
     place_id, node_id, ready_by, ready_time, time_zone, weekdays, max_age, max_age_seconds, withdrawn_at,
     min(declared_at) as declared_at,
-    -- Of two promises the newer wins, and an old branch may bring back the older.
-    first_declared_at
+    -- Of two promises, the one that was chosen later wins.
+    min(chosen_at) as chosen_at
 from lasting
 group by all;

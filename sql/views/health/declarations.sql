@@ -17,7 +17,7 @@ with said as (
     inner join _ledger.places using (place_id)
     inner join _ledger.node_ids using (node_id)
     where withdrawn_at is null and is_judged
-    qualify row_number() over (partition by place_id, node_id, max_age is null order by first_declared_at desc) = 1
+    qualify row_number() over (partition by place_id, node_id, max_age is null order by chosen_at desc) = 1
     union all by name
     select project, environment, place, 'pause' as kind, job as subject, starts_at, ends_at, reason from _ledger.pauses
     union all by name

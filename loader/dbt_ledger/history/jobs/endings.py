@@ -32,9 +32,6 @@ class CommandFiles(Protocol):
     def state_methods(self, request: Request, manifest_id: int | None) -> frozenset[str]:
         """Return the methods by which a selection, or the saved selector that stands for it, compares with a state."""
 
-    def first_run_of_commit(self, invocation: Invocation) -> int:
-        """Return the sequence at which an execution's commit first ran in its place."""
-
 
 class Ending(NamedTuple):
     # complete, died, cut_short or failed.
@@ -163,16 +160,6 @@ class CommandSequence:
         missing = self._files.results_of(previous).tried - self._files.results_of(invocation).tried
         return sorted(missing and missing & self._files.runnable(request, manifest_id)) or None
 
-    def _is_step_back(self, command: Command) -> bool:
-        """Tell whether a command of no named job has gone back to an earlier commit."""
-        invocation, previous = command.invocation, self._last_whole.get(command.request)
-        if previous is None or invocation.given_job or not (invocation.is_execution and previous.is_execution):
-            return False
-        commit, previous_commit = invocation.variable("git_sha"), previous.variable("git_sha")
-        if not (commit and previous_commit) or commit == previous_commit:
-            return False
-        return self._files.first_run_of_commit(invocation) < self._files.first_run_of_commit(previous)
-
     def _row(self, command: Command, ending: Ending) -> CommandRow:
         invocation = command.invocation
         request, results = invocation.request, invocation.results
@@ -206,7 +193,6 @@ class CommandSequence:
             teaches_rhythm=not is_retry and state_methods <= _SOURCE_METHODS,
             follows_sources=state_methods == _SOURCE_METHODS,
             dropped_node_ids=None if state_methods else self._dropped(command),
-            is_step_back=self._is_step_back(command),
             ending=ending.kind,
             is_whole=command.is_whole,
             cause_node_id=ending.cause_node_id,

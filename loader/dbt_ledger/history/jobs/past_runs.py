@@ -45,7 +45,7 @@ class PastRun(NamedTuple):
     follows_sources: bool = False
     # The nodes that its command ran the time before, and that it leaves out although the project still has them.
     dropped_node_ids: Sequence[int] | None = None
-    # It has gone back to an earlier commit.
+    # Someone ran it by hand from an earlier commit.
     is_step_back: bool = False
     # The project had been edited since the job run before its own.
     follows_an_edit: bool = False
@@ -108,16 +108,9 @@ class PlaceRuns:
         """Return the next run of the same command that ran all that it selects, unless by hand from an old branch."""
         own = self._whole_by_request[run.routine, run.request]
         position = bisect_left(own, run.sequence + 1, key=lambda other: other.sequence)
-        while position < len(own) and self._is_of_an_old_branch(own[position]):
+        while position < len(own) and own[position].is_step_back:
             position += 1
         return own[position] if position < len(own) else None
-
-    def _is_of_an_old_branch(self, run: PastRun) -> bool:
-        """An earlier commit that runs when its job is due has been rolled back to."""
-        if not run.is_step_back:
-            return False
-        learnt = self.learn(self.of_routine(run.routine, run.sequence))
-        return learnt is None or not learnt.rhythm.is_on_time(run.started_at)
 
     def failures_between(self, like: Sequence[PastRun], start: datetime, end: datetime) -> list[PastRun]:
         """Return the runs in which the job of some runs failed, after one time and before another."""

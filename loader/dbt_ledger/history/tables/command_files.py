@@ -19,7 +19,6 @@ class StoredCommandFiles(ExpectedNodes):
         self._files = list(filter(None, map(_file_with_results, in_reading_order)))
         self._positions = {file.file_id: position for position, file in enumerate(self._files)}
         self._results: dict[int, NodeResults] = {}
-        self._first_runs_by_place: dict[int, dict[str, int]] = {}
 
     def results_of(self, invocation: Invocation) -> NodeResults:
         file = _file_with_results(invocation)
@@ -35,15 +34,6 @@ class StoredCommandFiles(ExpectedNodes):
         file_id = invocation.file_id("sources", "freshness")
         sql = "select 1 from _ledger.freshness_results where file_id = ? and status not in ('pass', 'warn') limit 1"
         return bool(file_id and self._ledger.value(sql, [file_id]))
-
-    def first_run_of_commit(self, invocation: Invocation) -> int:
-        place_id = invocation.place_id
-        if place_id not in self._first_runs_by_place:
-            sql = (
-                "select git_sha, min(sequence) from _ledger.invocations where place_id = ? and is_execution group by 1"
-            )
-            self._first_runs_by_place[place_id] = dict(self._ledger.rows(sql, [place_id]))
-        return self._first_runs_by_place[place_id][invocation.variable("git_sha")]
 
     def _with_those_ahead(self, file: StoredFile) -> set[int]:
         file_ids, result_count = {file.file_id}, 0
