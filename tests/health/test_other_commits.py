@@ -74,11 +74,37 @@ def test_a_job_with_no_usual_time_is_rolled_back_once_it_has_kept_the_commit_for
     assert differences_from_a_rebuild(history.db) == {}
 
 
-@pytest.mark.parametrize("start", ["2026-03-06 16:00", "2026-03-07 02:00"], ids=["by hand", "the next night"])
-def test_the_jobs_own_commit_ends_what_a_new_branch_brought(history, start):
+@pytest.mark.parametrize("start", ["02:35", "03:00"], ids=["after a queue", "the clocks have changed"])
+def test_a_rollback_may_start_late(history, start):
+    add_a_failing_model(history)
+    run(history, "a", [ORDERS], [f"2026-03-10 {start}"])
+
+    assert problems(history, "2026-03-10 09:00") == []
+
+
+@JOBS
+def test_repeating_the_pipeline_of_an_earlier_merge_ends_nothing(history, job):
+    run(history, "a", [ORDERS], every("2026-03-02 02:00", 4, days=1))
+    run(history, "b", [ORDERS], ["2026-03-05 10:10"], job)
+    run(history, "c", [ORDERS, FORECAST], ["2026-03-05 13:20"], job)
+    run(history, "b", [ORDERS], ["2026-03-05 15:45"], job)
+
+    assert problems(history, "2026-03-05 16:00") == [("failed", "forecast")]
+
+
+def test_the_last_step_of_a_job_does_not_withdraw_a_deadline_that_was_merged_meanwhile(history):
+    for night in range(2, 7):
+        run(history, "a", [ORDERS, USERS], [f"2026-03-0{night} 02:00"], job="1", only=ORDERS)
+        run(history, "a", [ORDERS, USERS], [f"2026-03-0{night} 02:08"], job="1", only=USERS)
+    run(history, "b", [by(3), USERS], ["2026-03-06 02:04"], job="2", only=by(3))
+
+    assert is_missed(history, "2026-03-07 03:30")
+
+
+def test_the_next_night_ends_what_a_new_branch_brought(history):
     run(history, "a", [ORDERS], every("2026-03-02 02:00", 5, days=1))
     run(history, "b", [by(7), FORECAST], ["2026-03-06 15:00"])
-    run(history, "a", [ORDERS], [start])
+    run(history, "a", [ORDERS], ["2026-03-07 02:00"])
 
     assert problems(history, "2026-03-07 02:30") == []
     assert history.rows("select * from declarations") == []
@@ -110,12 +136,14 @@ def test_a_rollback_brings_back_an_earlier_hour(history):
 
 
 @pytest.mark.parametrize("promised", [by(7), model("orders", sql="select 'orders'", **aged("20h"))], ids=["by", "age"])
-@pytest.mark.parametrize("only", [None, USERS], ids=["the job's command", "another command"])
-def test_a_run_by_hand_brings_back_no_withdrawn_promise(history, promised, only):
+@pytest.mark.parametrize(
+    ("only", "job"), [(None, None), (USERS, None), (USERS, "9")], ids=["same", "typed", "backfill"]
+)
+def test_a_run_by_hand_brings_back_no_withdrawn_promise(history, promised, only, job):
     run(history, "a", [promised, USERS], ["2026-03-02 07:30"])
     run(history, "b", [ORDERS, USERS], every("2026-03-03 07:30", 5, days=1))
     assert history.rows("select * from declarations") == []
-    run(history, "a", [promised, USERS], ["2026-03-07 09:00"], only=only)
+    run(history, "a", [promised, USERS], ["2026-03-07 09:00"], job, only)
 
     assert problems(history, "2026-03-08 07:15") == []
     assert history.rows("select * from declarations") == []

@@ -30,7 +30,7 @@ create table _ledger.commands (
     follows_sources boolean,
     -- The nodes that its last whole run had, and that it leaves out although the project still has them.
     dropped_node_ids integer[],
-    -- Someone ran it by hand from an earlier commit, as far as refresh.sql can tell.
+    -- It runs an earlier commit, and is no rollback. refresh.sql has the rule.
     is_step_back boolean,
     -- complete, died (a non-zero exit that no result explains), cut_short, or failed (a hook or an operation did).
     ending varchar,

@@ -1,6 +1,6 @@
--- Question: which of the new executions did someone run by hand from an earlier commit?
--- A run is regular if it begins at a usual time of its job, or if its job has run nothing but its commit for half a day.
--- Any other run is a step back if its commit is older than that of the last regular run. So a rollback is none.
+-- Question: which of the new executions step back to an earlier commit, as a run by hand or a repeated pipeline does?
+-- Their commit is not the newest of the place, nor new to their job. But a rollback or a pinned release is no step back:
+-- it runs when its job usually does, or nothing else has run for half a day.
 select exists (
     select place_id
     from (
@@ -20,13 +20,13 @@ with runs as materialized (
     select
         place_id,
         sequence,
-        given_job,
+        job_run_sequence,
         coalesce(given_job, request) as name,
         git_sha,
         min(began_at) over (partition by coalesce(job_run_sequence, sequence), git_sha) as job_began_at,
         -- Commits are in the order in which they first ran.
-        case when git_sha is not null then min(sequence) over (partition by place_id, git_sha) end as commit_number,
-        git_sha is distinct from lag(git_sha) over (partition by place_id, name order by sequence) as changes_commit
+        min(sequence) over (partition by place_id, git_sha) as commit_sequence,
+        git_sha is distinct from lag(git_sha) over (partition by place_id order by sequence) as changes_commit
     from (from _ledger.commands semi join touched using (place_id) where executes)
     inner join (select sequence, git_sha from _ledger.invocations semi join touched using (place_id)) using (sequence)
 ),
@@ -51,30 +51,41 @@ usual as (
     qualify day - lag(day, 2) over (partition by place_id, name, span order by day) <= 70
 ),
 
-marked as (
-    select
-        *,
-        max(job_began_at) filter (changes_commit) over (partition by place_id, name order by sequence) as same_since,
-        job_began_at - same_since >= interval 12 hours
-        or sequence in (select sequence from starts semi join usual using (place_id, name, span, day)) as is_regular
-    from runs
-    where git_sha is not null
+-- A queue or a sensor may hold a daily job up for hours.
+daily as (
+    select place_id, name, job_began_at
+    from (select distinct place_id, name, job_began_at from runs)
+    window in_order as (partition by place_id, name order by job_began_at)
+    qualify job_began_at - lag(job_began_at) over in_order between interval 20 hours and interval 28 hours
+        and job_began_at - lag(job_began_at, 2) over in_order between interval 44 hours and interval 52 hours
+),
+
+on_schedule as (
+    select sequence from starts semi join usual using (place_id, name, span, day)
+    union all
+    select sequence from runs semi join daily using (place_id, name, job_began_at)
 ),
 
 compared as (
     select
         *,
-        arg_max(commit_number, sequence) filter (is_regular) over (partition by place_id, name order by sequence)
-            as own_number,
-        arg_max(commit_number, sequence) filter (is_regular) over (partition by place_id order by sequence)
-            as any_number
-    from marked
+        max(commit_sequence) over in_place as newest_sequence,
+        coalesce(commit_sequence > max(commit_sequence) over earlier, false) as is_new_to_job,
+        job_began_at - max(job_began_at) filter (changes_commit) over in_place >= interval 12 hours as has_lasted
+    from runs
+    where git_sha is not null
+    window
+        in_place as (partition by place_id order by sequence),
+        earlier as (partition by place_id, name order by sequence rows between unbounded preceding and 1 preceding)
 )
 
--- A command that someone has typed for once is compared with the jobs of its place.
 select sequence
 from compared
 inner join touched using (place_id)
-where sequence >= since and commit_number < coalesce(own_number, case when given_job is null then any_number end);
+where sequence >= since
+    and commit_sequence < newest_sequence
+    and not (is_new_to_job or has_lasted)
+    -- The later steps of a job keep its commit, though a merge has overtaken it.
+    and (sequence not in (from on_schedule) or job_run_sequence < newest_sequence);
 
 update _ledger.commands set is_step_back = true where sequence in (from steps_back);

@@ -45,7 +45,7 @@ class PastRun(NamedTuple):
     follows_sources: bool = False
     # The nodes that its command ran the time before, and that it leaves out although the project still has them.
     dropped_node_ids: Sequence[int] | None = None
-    # Someone ran it by hand from an earlier commit.
+    # It runs an earlier commit, and is no rollback.
     is_step_back: bool = False
     # The project had been edited since the job run before its own.
     follows_an_edit: bool = False
