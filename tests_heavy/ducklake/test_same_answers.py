@@ -154,3 +154,13 @@ def test_text_that_ducklake_would_take_for_its_own_placeholders_is_stored(histor
 
     assert stored.replace("\N{WORD JOINER}", "") == code
     assert path == "{DATA_PATH}"
+
+
+def test_a_run_by_hand_of_an_earlier_commit_ends_no_failure(history):
+    orders, forecast = model("orders"), model("forecast", sql="select 'forecast'")
+    old = {"nodes": [orders], "results": [(orders, "success")], "env": {"GIT_SHA": "a" * 10}}
+    new = {"nodes": [orders, forecast], "results": [(forecast, "error")], "env": {"GIT_SHA": "b" * 10}}
+    for start, run in [("2026-03-01 02:00", old), ("2026-03-02 02:00", new), ("2026-03-02 10:00", old)]:
+        history.add(start, **run)
+
+    assert history.rows("select name, resolved_at from incidents where kind = 'failed'") == [("forecast", None)]
