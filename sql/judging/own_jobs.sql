@@ -9,7 +9,7 @@ with absent as materialized (
 
 runs as materialized (
     select
-        place_id, sequence, began_at, ended_at, given_job, request, job, coalesce(given_job, request) as name,
+        place_id, sequence, began_at, ended_at, request, job, coalesce(given_job, request) as name,
         is_step_back, manifest_file_id as file_id
     from (from _ledger.commands where $wanted and executes)
     inner join (select sequence, manifest_file_id from _ledger.invocations where $wanted) using (sequence)

@@ -94,7 +94,7 @@ class PlaceRuns:
         self._whole_by_request: dict[tuple[Routine, str], list[PastRun]] = defaultdict(list)
         for run in runs:
             self._by_routine[run.routine].append(run)
-            if run.is_whole:
+            if run.is_whole and not run.is_step_back:
                 self._whole_by_request[run.routine, run.request].append(run)
         self._failed = [run for run in runs if run.has_failed]
         self._rhythms: dict[tuple[int, ...], Rhythm | None] = {}
@@ -105,11 +105,9 @@ class PlaceRuns:
         return teaching(own[: bisect_left(own, before, key=lambda run: run.sequence)])
 
     def next_whole_run(self, run: PastRun) -> PastRun | None:
-        """Return the next run of the same command that ran all that it selects, unless by hand from an old branch."""
+        """Return the next run of the same command that ran all that it selects, and is no step back."""
         own = self._whole_by_request[run.routine, run.request]
         position = bisect_left(own, run.sequence + 1, key=lambda other: other.sequence)
-        while position < len(own) and own[position].is_step_back:
-            position += 1
         return own[position] if position < len(own) else None
 
     def failures_between(self, like: Sequence[PastRun], start: datetime, end: datetime) -> list[PastRun]:
